@@ -1,0 +1,1 @@
+"""Common jobs, as short compositions of the questions below them."""

@@ -1,0 +1,5 @@
+"""raiffa ab."""
+
+
+def ab() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""raiffa estimate."""
+
+
+def estimate() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""raiffa example."""
+
+
+def example() -> None:
+    raise NotImplementedError

@@ -1,0 +1,56 @@
+"""The options that commands share, and the one way in which they deliver a result."""
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from raiffa.result import Result
+
+Json = Annotated[bool, typer.Option("--json", help="Print the result's fields as JSON, and nothing else.")]
+Report = Annotated[
+    Path | None, typer.Option("--report", metavar="FILE.html", help="Also write a self-contained web page.")
+]
+Steps = Annotated[bool, typer.Option("--steps", help="Show the working, as a textbook would.")]
+Sheet = Annotated[str | None, typer.Option("--sheet", help="The sheet of a workbook, by name or number.")]
+Encoding = Annotated[
+    str | None, typer.Option("--encoding", help="The encoding of a text table, if it is misjudged.")
+]
+
+
+def deliver(
+    result: "Result",
+    *,
+    json: bool,
+    report: Path | None,
+    sources: Iterable[Path | None] = (),
+    notes: Iterable[str] = (),
+    steps: bool = False,
+) -> None:
+    """Print a result, and write its report, never over one of the `sources`.
+
+    `notes` say how the input was read. With `--json` they go to standard error.
+    """
+    from raiffa.result import Heading
+    from raiffa.result.text import as_text
+
+    notes = list(notes)
+    if report is not None:
+        from raiffa.files.writing import write_file
+        from raiffa.present.report import page
+
+        write_file(report, page(result, notes), sources=[source for source in sources if source])
+    if json:
+        from json import dumps
+
+        if notes:
+            print(as_text(notes), file=sys.stderr)
+        text = dumps(result.to_dict(), allow_nan=False)
+    else:
+        working = list(result.steps()) if steps else []
+        text = as_text([*result.describe(), *notes, *[Heading("The working")] * bool(working), *working])
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)

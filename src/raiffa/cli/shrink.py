@@ -1,0 +1,5 @@
+"""raiffa shrink."""
+
+
+def shrink() -> None:
+    raise NotImplementedError

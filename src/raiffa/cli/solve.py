@@ -1,0 +1,5 @@
+"""raiffa solve."""
+
+
+def solve() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""raiffa voi."""
+
+
+def voi() -> None:
+    raise NotImplementedError

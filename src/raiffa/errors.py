@@ -1,0 +1,64 @@
+"""The one exception that raiffa raises, and the phrases that its messages share."""
+
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterable, Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from itertools import islice
+from types import ModuleType
+
+
+class RaiffaError(ValueError):
+    """A refusal. Its message names the cause, the place and, where there is one, the remedy."""
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Put a place (a file, a row, a node) before the message of any refusal raised inside."""
+    try:
+        yield
+    except RaiffaError as error:
+        raise RaiffaError(f"{place}: {error}") from None
+
+
+def listing(items: Iterable[object], most: int = 8) -> str:
+    """Items joined by commas, cut short when they are many.
+
+    >>> listing("abc", most=2)
+    'a, b, ...'
+    """
+    first = [str(item) for item in islice(items, most + 1)]
+    return ", ".join(first[:most] + ["..."] * (len(first) > most))
+
+
+def unknown(kind: str, name: object, known: Collection[object]) -> RaiffaError:
+    """The refusal of a name that is not among the known ones, with the nearest that is.
+
+    >>> unknown("key", "payof", ["prior", "payoff"])
+    RaiffaError("unknown key 'payof': did you mean 'payoff'?")
+    """
+    from difflib import get_close_matches
+
+    spellings = {str(each).casefold(): each for each in islice(known, 10_000)}
+    nearest = get_close_matches(str(name).casefold()[:200], spellings, n=1)
+    if nearest:
+        return RaiffaError(f"unknown {kind} {name!r}: did you mean {spellings[nearest[0]]!r}?")
+    choices = f"choose from {listing(known, 16)}" if known else "there are none"
+    return RaiffaError(f"unknown {kind} {name!r}: {choices}")
+
+
+def distinct(kind: str, names: Collection[Hashable]) -> None:
+    """Refuse a name that is used twice."""
+    if len(set(names)) < len(names):
+        name, count = Counter(names).most_common(1)[0]
+        raise RaiffaError(f"the {kind} {name!r} appears {count} times: give each {kind} its own name")
+
+
+def optional(module: str, extra: str) -> ModuleType:
+    """Import a module that comes with one of raiffa's extras, or say how to install it."""
+    try:
+        return import_module(module)
+    except ImportError:
+        raise RaiffaError(
+            f'this needs {module}, from the {extra} extra: in raiffa\'s folder, run pip install ".[{extra}]"'
+        ) from None

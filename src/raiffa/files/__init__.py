@@ -1,0 +1,1 @@
+"""From bytes to models and back: one module per format."""

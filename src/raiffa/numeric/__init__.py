@@ -1,0 +1,1 @@
+"""Arithmetic with no decision theory in it: arrays in, arrays out."""

@@ -1,0 +1,202 @@
+"""Numbers that are exact where the input is: object arrays of fractions, or arrays of floats.
+
+Every number enters through `number` or `array`, and leaves through `public`. In between, one piece
+of code serves both kinds, by dtype.
+"""
+
+import fractions
+import math
+import re
+import sys
+from collections.abc import Callable
+from decimal import Decimal, localcontext
+from numbers import Integral, Rational, Real
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from raiffa.errors import RaiffaError
+
+Array: TypeAlias = NDArray[Any]
+Number: TypeAlias = Any  # a Fraction or a float
+
+MAX_DIGITS = 1000  # characters in one written number
+EXACT_WORK = 100_000  # operations on small fractions: about a third of a second
+SEED = 1961  # the default of every `rng=`
+
+
+class Fraction(fractions.Fraction):
+    """A fraction that takes a float's format (`f"{x:.2f}"`), as Python's own does only from 3.12."""
+
+    __slots__ = ()
+
+    def __format__(self, spec: str) -> str:
+        if sys.version_info >= (3, 12) and spec[-1:] in set("eEfFgG%"):
+            return super().__format__(spec)
+        if not spec:
+            return str(self)
+        return format(self.numerator if self.denominator == 1 and spec[-1] in "d," else float(self), spec)
+
+
+def decimal(value: fractions.Fraction, digits: int) -> Decimal:
+    """A fraction rounded to significant digits, however far it lies beyond the range of a float."""
+    with localcontext(prec=digits):
+        return Decimal(value.numerator) / value.denominator
+
+
+def number(value: Any, place: str = "the value") -> Number:
+    """One finite number: a float if it was a float, and otherwise a fraction.
+
+    >>> number("25%"), number("1/3"), number(0.5)
+    (Fraction(1, 4), Fraction(1, 3), 0.5)
+    """
+    if isinstance(value, float | np.floating):
+        if not math.isfinite(value):
+            raise RaiffaError(f"{place} is {value}, not a finite number")
+        return float(value)
+    if isinstance(value, Integral | np.bool_):
+        exact = fractions.Fraction(int(value))
+    elif isinstance(value, Rational):
+        exact = fractions.Fraction(int(value.numerator), int(value.denominator))
+    elif isinstance(value, str | Decimal):
+        exact = _parse(str(value), place)
+    elif isinstance(value, Real):
+        return number(float(value), place)
+    elif isinstance(value, np.ndarray) and value.ndim == 0:
+        return number(value[()], place)
+    else:
+        raise RaiffaError(f"{place} is {'missing' if value is None else repr(value)[:60]}: expected a number")
+    if exact.numerator.bit_length() - exact.denominator.bit_length() > 1000:
+        raise RaiffaError(f"{place} is too large: numbers are limited to 1e300")
+    return exact
+
+
+def _parse(text: str, place: str) -> fractions.Fraction:
+    if len(text) > MAX_DIGITS or re.search(r"[eE][-+]?0*[1-9][\d_]{3}", text):
+        raise RaiffaError(f"{place} is too long, large or small: numbers are limited to {MAX_DIGITS} digits")
+    digits = re.sub(r"\s*/\s*", "/", text.strip().replace("−", "-"))
+    try:
+        return fractions.Fraction(digits.removesuffix("%")) / (100 if digits.endswith("%") else 1)
+    except (ValueError, ZeroDivisionError):
+        raise RaiffaError(f"{place} is {text!r}: expected a number, such as 0.25, 1/4 or 25%") from None
+
+
+def whole(value: Any, place: str, least: int = 0) -> int:
+    """A count, which may have been typed as 3, 3.0 or "3"."""
+    count = number(value, place)
+    if count != int(count) or count < least:
+        raise RaiffaError(f"{place} is {value}: expected a whole number, {least} or more")
+    return int(count)
+
+
+def positive(value: Any, place: str, or_zero: bool = False) -> Number:
+    """A number above zero, or with `or_zero` not below it."""
+    amount = number(value, place)
+    if amount < 0 or (amount == 0 and not or_zero):
+        raise RaiffaError(f"{place} is {value}: it must be {'zero or more' if or_zero else 'above zero'}")
+    return amount
+
+
+def array(values: Any, place: str | Callable[..., str] = "the value") -> Array:
+    """Finite numbers as an array: of fractions if all are exact and they are few, else of floats.
+
+    `place` names a cell in a refusal: a text, or a function of the cell's indices. An array of
+    float64 is returned as it is, not copied.
+    """
+    name = place if callable(place) else lambda *index: f"{place}{list(index) if index else ''}"
+    if np.ma.is_masked(values):
+        raise RaiffaError(f"{name(*map(int, np.argwhere(values.mask)[0]))} is masked: expected a number")
+    try:
+        cells = np.asarray(values)
+    except ValueError:
+        whole_place = place if isinstance(place, str) else "the table"
+        raise RaiffaError(f"{whole_place} is ragged: its rows differ in length") from None
+    if cells.dtype.kind == "f" or (cells.dtype.kind in "iub" and cells.size > EXACT_WORK):
+        cells = cells.astype(float, copy=False)
+        if not np.isfinite(cells).all():
+            index = tuple(map(int, np.argwhere(~np.isfinite(cells))[0]))
+            number(cells[index], name(*index))
+        return cells
+    cells = np.asarray(values, dtype=object)  # NumPy would turn a float among strings into a string
+    flat = np.empty(cells.size, dtype=object)
+    for position, cell in enumerate(cells.flat):
+        try:
+            flat[position] = number(cell)
+        except RaiffaError:
+            number(cell, name(*map(int, np.unravel_index(position, cells.shape))))
+    exact = flat.size <= EXACT_WORK and float not in set(map(type, flat))
+    return (flat if exact else flat.astype(float)).reshape(cells.shape)
+
+
+def is_exact(*values: Any) -> bool:
+    """Whether every one of these checked numbers or arrays is rational."""
+    return all(
+        value.dtype == object if isinstance(value, np.ndarray) else isinstance(value, Rational)
+        for value in values
+    )
+
+
+def floats(values: Any) -> Array:
+    return np.asarray(values, dtype=float)
+
+
+def bits(*arrays: Array) -> int:
+    """The length of the longest denominator that a product of entries, one from each array, can have."""
+    return sum(max((cell.denominator.bit_length() for cell in each.flat), default=0) for each in arrays)
+
+
+def affordable(operations: float, length: float = 0) -> bool:
+    """Whether so many operations on fractions of `length` bits are quick. Reducing one is quadratic."""
+    return operations * (1 + (length / 1000) ** 2) <= EXACT_WORK
+
+
+def alike(*values: Any, operations: float = 0) -> tuple[Array, ...]:
+    """The arrays in one arithmetic: exact if all are and the `operations` are affordable, else floats."""
+    if is_exact(*values):
+        arrays = tuple(np.asarray(value, dtype=object) for value in values)
+        if not operations or (affordable(operations) and affordable(operations, bits(*arrays))):
+            return arrays
+    return tuple(floats(value) for value in values)
+
+
+def integers(cells: Array) -> tuple[Array, int]:
+    """Exact cells as Python integers over one common denominator."""
+    denominator = math.lcm(*{cell.denominator for cell in cells.flat})
+    numerators = np.empty(cells.size, dtype=object)
+    numerators[:] = [cell.numerator * (denominator // cell.denominator) for cell in cells.flat]
+    return numerators.reshape(cells.shape), denominator
+
+
+def ratio(numerator: Any, denominator: Any) -> Any:
+    """Integers, or object arrays of them, divided exactly."""
+    return np.frompyfunc(fractions.Fraction, 2, 1)(numerator, denominator)
+
+
+def dot(left: Array, right: Array) -> Any:
+    """`left @ right`. Fractions are multiplied as integers and reduced once, which is many times quicker."""
+    if not is_exact(left, right):
+        return floats(left) @ floats(right)
+    (first, over_first), (second, over_second) = integers(left), integers(right)
+    return ratio(first @ second, over_first * over_second)
+
+
+def public(value: Any) -> Any:
+    """A computed number as a user receives it: a formattable `Fraction` or a Python float."""
+    if isinstance(value, np.ndarray | np.generic) and value.ndim == 0:
+        value = value.item()
+    if isinstance(value, float):
+        return value + 0.0  # never a negative zero
+    return Fraction(value) if isinstance(value, Rational) and not isinstance(value, bool) else value
+
+
+def by_name(names: Any, values: Any) -> dict[Any, Any]:
+    """Computed numbers as a user receives them, in a mapping."""
+    values = np.asarray(values)
+    cells = map(public, values) if values.dtype == object else (values + 0.0).tolist()
+    return dict(zip(names, cells, strict=True))
+
+
+def generator(rng: Any = None) -> np.random.Generator:
+    """The source of randomness for `rng=`: a seed, a generator, or by default a fixed seed."""
+    return np.random.default_rng(SEED if rng is None else rng)

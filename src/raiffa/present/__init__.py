@@ -1,0 +1,1 @@
+"""A result's description as plots and as a web page."""

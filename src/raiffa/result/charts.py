@@ -1,0 +1,110 @@
+"""The pictures that a result offers, as data. `raiffa.present` draws them.
+
+Coordinates are sequences of numbers, exact or not. Marks with the same `label` share a colour and one
+legend entry. `strong` singles out what is recommended.
+"""
+
+from collections.abc import Collection, Sequence
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+
+class Line(NamedTuple):
+    """A curve. With `step`, each value holds until the next x."""
+
+    x: Any
+    y: Any
+    label: str = ""
+    strong: bool = False
+    step: bool = False
+    dashed: bool = False
+
+
+class Points(NamedTuple):
+    """A scatter of any size. `names`, one per point, are written beside them."""
+
+    x: Any
+    y: Any
+    label: str = ""
+    strong: bool = False
+    names: Sequence[Any] = ()
+
+
+class Band(NamedTuple):
+    """The shaded region between two curves."""
+
+    x: Any
+    low: Any
+    high: Any
+    label: str = ""
+
+
+class Polygon(NamedTuple):
+    """A shaded region, by its corners in order."""
+
+    x: Any
+    y: Any
+    label: str = ""
+
+
+class Guide(NamedTuple):
+    """A reference line, at an `x` or at a `y`."""
+
+    x: Any = None
+    y: Any = None
+    label: str = ""
+
+
+class Bars(NamedTuple):
+    """Horizontal bars, one per name from the top, that run from `starts` to `values`."""
+
+    names: Sequence[Any]
+    values: Any
+    starts: Any = 0
+    errors: Any = None
+    marked: Collection[int] = ()
+    label: str = ""
+
+
+class Intervals(NamedTuple):
+    """One row per name: an estimate within its interval and, hollow, the `raw` value that it came from."""
+
+    names: Sequence[Any]
+    values: Any
+    low: Any
+    high: Any
+    raw: Any = None
+
+
+class Node(NamedTuple):
+    kind: Literal["decision", "chance", "payoff"]
+    label: str
+    value: str = ""
+
+
+class Edge(NamedTuple):
+    """An arc between nodes, by their positions in the graph's list."""
+
+    start: int
+    end: int
+    label: str = ""
+    strong: bool = False
+    dashed: bool = False
+
+
+class Graph(NamedTuple):
+    """A decision tree rooted at its first node, or else an influence diagram."""
+
+    nodes: Sequence[Node]
+    edges: Sequence[Edge]
+    tree: bool = False
+
+
+Mark: TypeAlias = Line | Points | Band | Polygon | Guide | Bars | Intervals | Graph
+
+
+class Chart(NamedTuple):
+    title: str
+    marks: Sequence[Mark]
+    x_label: str = ""
+    y_label: str = ""
+    log_x: bool = False

@@ -1,0 +1,58 @@
+"""The parts from which a result describes itself: sentences, headings and tables.
+
+They hold users' text and numbers as they are. Whatever renders them escapes them.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from numbers import Number
+from typing import Any, NamedTuple, TypeAlias
+
+from raiffa.result.wording import show
+
+MAX_ROWS = 60  # shown of one table; `to_frame` and JSON have them all
+MAX_COLUMNS = 16
+
+
+class Heading(NamedTuple):
+    text: str
+
+
+class Table(NamedTuple):
+    """Columns of names or numbers (lists or arrays) under a header. `marked` rows are the best ones."""
+
+    title: str
+    header: Sequence[Any]
+    columns: Sequence[Any]
+    marked: Collection[int] = ()
+
+    @classmethod
+    def of_rows(
+        cls, title: str, header: Sequence[Any], rows: Iterable[Sequence[Any]], marked: Collection[int] = ()
+    ) -> "Table":
+        return cls(title, header, list(zip(*rows, strict=True)) or [()] * len(header), marked)
+
+    def numeric(self) -> list[bool]:
+        """Whether each column that is shown holds numbers, and so aligns to the right."""
+        return [
+            any(isinstance(column[row], Number) for row in range(min(len(column), MAX_ROWS)))
+            for column in self.columns[:MAX_COLUMNS]
+        ]
+
+    def shown_header(self) -> list[str]:
+        return [show(name) for name in self.header[:MAX_COLUMNS]]
+
+    def shown_rows(self) -> Iterator[tuple[bool, list[str]]]:
+        """The first rows and the first marked ones: whether each is marked, and its cells as text."""
+        marked = set(map(int, self.marked))
+        for row in sorted({*range(min(len(self.columns[0]), MAX_ROWS)), *sorted(marked)[:5]}):
+            yield row in marked, [show(column[row]) for column in self.columns[:MAX_COLUMNS]]
+
+    def omission(self) -> str:
+        """What is not shown, in words."""
+        rows = len(self.columns[0]) - sum(1 for _ in self.shown_rows())
+        columns = len(self.columns) - MAX_COLUMNS
+        parts = [f"{rows:,} more rows"] * (rows > 0) + [f"{columns:,} more columns"] * (columns > 0)
+        return f"... and {' and '.join(parts)}" if parts else ""
+
+
+Block: TypeAlias = str | Heading | Table
