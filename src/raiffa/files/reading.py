@@ -1,0 +1,126 @@
+"""The bytes of a file, and the TOML or JSON in them, within limits. Every refusal names the file."""
+
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from decimal import Decimal
+from io import BytesIO
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from raiffa.errors import RaiffaError, distinct, located
+
+MB = 1_000_000
+MAX_TOML = 8 * MB
+MAX_JSON = 32 * MB
+MAX_NESTING = 400  # levels of tables and lists: each level of a decision tree takes four
+
+_LONG_KEY = rf"""(?m)(?:^|[{{,])[ \t\[]*+(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')\s*+\.\s*+){{{MAX_NESTING}}}"""
+
+
+def name_of(path: str | Path) -> str:
+    """What a message calls the file."""
+    return "standard input" if str(path) == "-" else str(path)
+
+
+@contextmanager
+def opened(path: str | Path, limit: int) -> Iterator[BinaryIO]:
+    """A file of at most `limit` bytes, open for reading and seeking. `-` is standard input."""
+    try:
+        with _stream(path) as stream:
+            size = stream.seek(0, os.SEEK_END) if stream.seekable() else 0
+            file = stream if size else _spooled(stream, limit)  # a pipe or a device does not know its size
+            if file.seek(0, os.SEEK_END) > limit:
+                raise RaiffaError(
+                    f"{name_of(path)} is too large: such a file is limited to {limit / MB:,g} MB"
+                )
+            file.seek(0)
+            yield file
+    except FileNotFoundError:
+        raise RaiffaError(f"{path}: there is no such file") from None
+    except IsADirectoryError:
+        raise RaiffaError(f"{path} is a folder: name a file in it") from None
+    except OSError as error:
+        raise RaiffaError(f"cannot read {name_of(path)}: {error.strerror or error}") from None
+
+
+@contextmanager
+def _stream(path: str | Path) -> Iterator[BinaryIO]:
+    if str(path) == "-":
+        yield sys.stdin.buffer if sys.stdin else BytesIO()
+    else:
+        with open(path, "rb") as file:
+            yield file
+
+
+def _spooled(stream: BinaryIO, limit: int) -> BinaryIO:
+    copy = BytesIO()
+    while copy.tell() <= limit and (piece := stream.read(MB)):
+        copy.write(piece)
+    return copy
+
+
+def read_bytes(path: str | Path, limit: int) -> bytes:
+    """All of a file of at most `limit` bytes. `-` is standard input."""
+    with opened(path, limit) as file:
+        return file.read()
+
+
+def read_toml(path: str | Path) -> dict[str, Any]:
+    """A TOML document, with its decimals as `Decimal`, so that they stay exact."""
+    import tomllib
+
+    def parse(text: str) -> dict[str, Any]:
+        if re.search(_LONG_KEY, text):
+            raise RecursionError  # tomllib takes quadratic time over the parts of a dotted key
+        return tomllib.loads(text, parse_float=Decimal)
+
+    return _document(path, MAX_TOML, "TOML", parse)
+
+
+def read_json(path: str | Path) -> Any:
+    """A JSON document, with its decimals as `Decimal`. A key that appears twice is refused."""
+    import json
+
+    def mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        entries = dict(pairs)
+        if len(entries) < len(pairs):
+            distinct("key", [key for key, _ in pairs])
+        return entries
+
+    def parse(text: str) -> Any:
+        return json.loads(text, parse_float=Decimal, parse_constant=Decimal, object_pairs_hook=mapping)
+
+    return _document(path, MAX_JSON, "JSON", parse)
+
+
+def _document(path: str | Path, limit: int, language: str, parse: Callable[[str], Any]) -> Any:
+    data = read_bytes(path, limit)
+    with located(name_of(path)):
+        try:
+            document = parse(data.decode("utf-8-sig"))
+            _check_nesting(document)
+        except RaiffaError:
+            raise
+        except UnicodeDecodeError as error:
+            line = data.count(b"\n", 0, error.start) + 1
+            raise RaiffaError(f"line {line} is not UTF-8: save the file as UTF-8") from None
+        except RecursionError:
+            raise RaiffaError(f"it is nested too deeply: the limit is {MAX_NESTING} levels") from None
+        except ArithmeticError:
+            raise RaiffaError("a number in it is too large or too small") from None
+        except ValueError as error:
+            raise RaiffaError(f"not valid {language}: {error}") from None
+    return document
+
+
+def _check_nesting(document: Any) -> None:
+    level = [document]
+    for _ in range(MAX_NESTING + 1):
+        containers = (each for each in level if isinstance(each, dict | list))
+        level = [item for each in containers for item in (each.values() if isinstance(each, dict) else each)]
+        if not level:
+            return
+    raise RecursionError

@@ -1,0 +1,40 @@
+"""Files are written whole or not at all, and never over an input."""
+
+import os
+import shutil
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from raiffa.errors import RaiffaError
+
+
+def write_file(path: str | Path, content: str | bytes, sources: Iterable[str | Path] = ()) -> None:
+    """Write bytes, or text as UTF-8, to a file that is none of the `sources` under any name."""
+    data = content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
+    target = Path(path)
+    try:
+        for source in sources:
+            if target.exists() and os.path.exists(source) and target.samefile(source):
+                raise RaiffaError(f"{path} is an input, and would be overwritten: choose another name")
+        if target.exists() and not target.is_file():
+            target.write_bytes(data)  # a pipe or a device cannot be replaced
+        else:
+            _replace(Path(os.path.realpath(target)), data)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        reason = "its folder does not exist" if isinstance(error, FileNotFoundError) else error.strerror
+        raise RaiffaError(f"cannot write {path}: {reason}") from None
+
+
+def _replace(target: Path, data: bytes) -> None:
+    draft = target.with_name(f".raiffa-{os.urandom(6).hex()}.tmp")
+    try:
+        with draft.open("xb") as file:
+            with suppress(FileNotFoundError):
+                shutil.copymode(target, draft)  # a private file stays private
+            file.write(data)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,49 @@
+import io
+from decimal import Decimal
+
+import pytest
+
+from raiffa.errors import RaiffaError
+from raiffa.files.reading import read_bytes, read_json, read_toml
+
+
+def test_decimals_stay_exact_behind_a_byte_order_mark(tmp_path):
+    path = tmp_path / "file"
+    path.write_text("p = 0.1", encoding="utf-8-sig")
+    assert read_toml(path) == {"p": Decimal("0.1")}
+    path.write_text('{"p": 0.1}', encoding="utf-8-sig")
+    assert read_json(path) == {"p": Decimal("0.1")}
+
+
+@pytest.mark.parametrize(
+    ("read", "data", "message"),
+    [
+        (read_toml, b"a = 1\nb = ", "not valid TOML"),
+        (read_toml, b"a = 1\na = 2", "line 2"),
+        (read_toml, b"a = 1\nb = '\xe9'", "line 2 is not UTF-8"),
+        (read_toml, b"a = " + b"[" * 5000, "nested too deeply"),
+        (read_toml, b"a." * 100_000 + b"a = 1", "nested too deeply"),
+        (read_toml, b"a = 1e99999999999999999999999", "too large"),
+        (read_json, b"[" * 450 + b"]" * 450, "nested too deeply"),
+        (read_json, b"[" * 100_000, "nested too deeply"),
+        (read_json, b'{"a": 1, "a": 2}', "'a' appears 2 times"),
+        (read_json, b"9" * 5000, "not valid JSON"),
+    ],
+    ids=range(10),
+)
+def test_a_bad_document_is_refused_by_name(tmp_path, read, data, message):
+    (tmp_path / "model").write_bytes(data)
+    with pytest.raises(RaiffaError, match=f"model: .*{message}"):
+        read(tmp_path / "model")
+
+
+def test_what_cannot_be_read_is_refused(tmp_path):
+    (tmp_path / "long").write_bytes(b"x" * 11)
+    for name, message in [("long", "too large"), ("absent", "no such file"), ("", "is a folder")]:
+        with pytest.raises(RaiffaError, match=message):
+            read_bytes(tmp_path / name, 10)
+
+
+def test_a_dash_is_standard_input(monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"abc")))
+    assert read_bytes("-", 10) == b"abc"
