@@ -19,7 +19,7 @@ def test_decimals_stay_exact_behind_a_byte_order_mark(tmp_path):
     ("read", "data", "message"),
     [
         (read_toml, b"a = 1\nb = ", "not valid TOML"),
-        (read_toml, b"a = 1\na = 2", "line 2"),
+        (read_toml, b"a = 1\na = 2\n", "line 2"),
         (read_toml, b"a = 1\nb = '\xe9'", "line 2 is not UTF-8"),
         (read_toml, b"a = " + b"[" * 5000, "nested too deeply"),
         (read_toml, b"a." * 100_000 + b"a = 1", "nested too deeply"),
