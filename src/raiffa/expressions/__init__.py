@@ -1,0 +1,15 @@
+"""The small language of files, flags and trees. Its text is parsed and walked, never passed to `eval`."""
+
+from raiffa.expressions.definitions import Allowance, Definition, define, parse_definitions
+from raiffa.expressions.grammar import Call, Expression, parse, parse_call
+
+__all__ = [
+    "Allowance",
+    "Call",
+    "Definition",
+    "Expression",
+    "define",
+    "parse",
+    "parse_call",
+    "parse_definitions",
+]

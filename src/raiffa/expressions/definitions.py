@@ -1,0 +1,103 @@
+"""Named values and functions of the user's own: `rate = 0.05; worth(x, t) = x / (1 + rate)^t`."""
+
+import re
+from collections import ChainMap
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from raiffa.errors import RaiffaError, distinct, located
+from raiffa.expressions.grammar import NAME, Defined, Expression, parse
+
+MAX_CODE = 100_000  # characters in one list of definitions
+MAX_WORK = 300_000  # characters of functions' bodies evaluated for one value: under a second
+
+_HEAD = re.compile(rf"\s*({NAME})\s*(?:\(\s*((?:{NAME}\s*(?:,\s*{NAME}\s*)*)?)\)\s*)?")
+
+
+class Definition(NamedTuple):
+    """`name = body` or, with parameters, `name(x, y) = body`."""
+
+    name: str
+    parameters: tuple[str, ...] | None
+    body: Expression
+
+    @classmethod
+    def of(cls, head: str, body: str) -> "Definition":
+        found = _HEAD.fullmatch(head)
+        if not found:
+            raise RaiffaError(
+                f"{head.strip()[:60]!r} is not a usable name: use letters, digits and _, a letter first"
+            )
+        parameters = None if found[2] is None else tuple(re.findall(NAME, found[2]))
+        distinct("parameter", parameters or ())
+        return cls(found[1], parameters, parse(body))
+
+    @property
+    def head(self) -> str:
+        return self.name if self.parameters is None else f"{self.name}({', '.join(self.parameters)})"
+
+
+def parse_definitions(code: str) -> tuple[Definition, ...]:
+    """Read assignments, one per line or split by `;`. A `#` starts a comment.
+
+    >>> [each.head for each in parse_definitions("a = 2; f(x) = a * x  # doubles")]
+    ['a', 'f(x)']
+    """
+    if len(code) > MAX_CODE:
+        raise RaiffaError(f"the definitions are too long: the limit is {MAX_CODE:,} characters")
+    definitions = []
+    for statement in filter(str.strip, re.split(r"[;\r\n]", re.sub(r"#[^\r\n]*", "", code))):
+        head, equals, body = statement.partition("=")
+        if not equals:
+            raise RaiffaError(f"{statement.strip()[:60]!r} is not an assignment: write name = value")
+        definitions.append(Definition.of(head, body))
+    return tuple(definitions)
+
+
+class Allowance:
+    """The work that the functions of one model may still do. Functions that call functions can explode."""
+
+    def __init__(self, work: float = MAX_WORK) -> None:
+        self.left = work
+
+    def spend(self, work: int) -> None:
+        self.left -= work
+        if self.left < 0:
+            raise RaiffaError("the functions call one another too often: write the formula out more simply")
+
+
+def define(
+    definitions: Iterable[Definition],
+    outer: Mapping[str, Any],
+    allowance: Allowance,
+    fixed: Mapping[str, Any] | None = None,
+) -> dict[str, Any]:
+    """The outer scope, with the definitions made in order. Names in `fixed` take that value instead.
+
+    >>> scope = define(parse_definitions("a = 2; f(x) = a * x; b = f(4)"), {}, Allowance())
+    >>> scope["b"]
+    Fraction(8, 1)
+    """
+    scope = dict(outer)
+    for definition in definitions:
+        if definition.parameters is not None:
+            scope[definition.name] = _function(definition.parameters, definition.body, scope, allowance)
+        elif fixed and definition.name in fixed:
+            scope[definition.name] = fixed[definition.name]
+        else:
+            with located(definition.name):
+                scope[definition.name] = definition.body.evaluate(scope)
+    return scope
+
+
+def _function(
+    parameters: tuple[str, ...], body: Expression, scope: dict[str, Any], allowance: Allowance
+) -> Defined:
+    def apply(*values: Any) -> Any:
+        allowance.spend(len(body.text) + 10)
+        try:
+            return body.evaluate(ChainMap(dict(zip(parameters, values, strict=True)), scope))
+        except RecursionError:
+            raise RaiffaError("a function calls itself too deeply: write the formula out") from None
+
+    return Defined(apply, len(parameters), len(parameters))
