@@ -1,0 +1,156 @@
+"""A belief that puts weights on finitely many points: what tables, draws and counts have in common."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from raiffa.beliefs.base import Belief, Function
+from raiffa.errors import RaiffaError, unknown
+from raiffa.numeric.choice import TIE, ties
+from raiffa.numeric.exact import Array, alike, floats, is_exact
+from raiffa.numeric.functions import evaluate
+from raiffa.numeric.logs import log, log_sum_exp
+from raiffa.numeric.minima import Optimum
+
+
+class Atoms(Belief):
+    """`points` and `weights` run down a first axis; their other axes, if any, broadcast to the cases.
+
+    Both are fractions or both are floats, and the weights sum to 1. Results are labelled as those of
+    `like` are. Every summary here is one plain NumPy expression.
+    """
+
+    method = "a finite sum"
+
+    def __init__(self, points: Array, weights: Array, like: Belief | None = None) -> None:
+        self.points, self.weights, self._like = points, weights, like
+        self.shape = np.broadcast_shapes(points.shape[1:], weights.shape[1:])
+
+    @property
+    def support(self) -> tuple[Any, Any]:
+        points, weights = self._aligned()
+        held = np.broadcast_to(weights > 0, (len(points), *self.shape))
+        return np.where(held, points, np.inf).min(axis=0), np.where(held, points, -np.inf).max(axis=0)
+
+    def _aligned(self, *arguments: Any, of: Any = None) -> tuple[Array, Array]:
+        """The points (those of the unknowns `of`) and weights, with the axes to meet these arguments."""
+        points = self.points if of is None else self._columns(of)
+        depth = max([points.ndim - 1, self.weights.ndim - 1, *map(np.ndim, arguments)])
+        return tuple(  # type: ignore[return-value]
+            each.reshape(len(each), *(1,) * (depth + 1 - each.ndim), *each.shape[1:])
+            for each in (points, self.weights)
+        )
+
+    def _columns(self, of: Any) -> Array:
+        """The points of one named unknown, or of several along a last axis."""
+        if isinstance(of, tuple):
+            return np.stack([self._columns(name) for name in of], axis=-1)
+        if not self.shape:
+            return self.points
+        if of not in self.names:
+            raise unknown("quantity", of, self.names)
+        return self.points[(slice(None), *np.unravel_index(list(self.names).index(of), self.shape))]
+
+    def unknown(self, name: Any) -> Belief:
+        return self if name is None or not self.shape else Atoms(self._columns(name), self.weights)
+
+    def expect(self, function: Function, *arguments: Any, breaks: Sequence[Any] = ()) -> Any:
+        points, weights = self._aligned(*arguments)
+        values, weights = alike(evaluate(function, points, *arguments), weights)
+        with np.errstate(invalid="ignore"):
+            return np.where(weights > 0, values * weights, 0).sum(axis=0)
+
+    def _log_joint(self, log_factor: Function, arguments: tuple[Any, ...], of: Any) -> Array:
+        points, weights = self._aligned(*arguments, of=of)
+        with np.errstate(all="ignore"):
+            factor = log_factor(floats(points), *arguments)
+            logs = log(weights).reshape(weights.shape[: max(np.ndim(factor), 1)])
+            return np.where(logs > -np.inf, logs + factor, -np.inf)
+
+    def log_expect(self, log_factor: Function, *arguments: Any, of: Any = None) -> Any:
+        return log_sum_exp(self._log_joint(log_factor, arguments, of))
+
+    def tilt(self, log_factor: Function, *arguments: Any, of: Any = None) -> Belief:
+        joint = self._log_joint(log_factor, arguments, of)
+        total = log_sum_exp(joint)
+        if np.isneginf(total).any():
+            raise RaiffaError(
+                "the observation has probability zero under this belief, so it has no posterior"
+            )
+        if not np.isfinite(total).all():
+            raise RaiffaError("the likelihood is infinite or undefined at a value that the belief allows")
+        return self.reweighted(np.exp(joint - total))
+
+    def reweighted(self, weights: Array) -> Belief:
+        """The same points under other weights."""
+        return Atoms(*alike(self.points, weights), like=self)
+
+    def _sorted(self) -> tuple[Array, Array]:
+        """The points in order, and their cumulative weights."""
+        points, weights = self._aligned()
+        order = np.argsort(points, axis=0)
+        shape = (len(points), *self.shape)
+        below = np.cumsum(np.take_along_axis(weights, order, axis=0), axis=0)
+        return np.broadcast_to(np.take_along_axis(points, order, axis=0), shape), np.broadcast_to(
+            below, shape
+        )
+
+    def fractile(self, q: Any) -> Optimum:
+        points, below = self._sorted()
+        exact = is_exact(points, q)
+        if not exact:
+            points, below, q = floats(points), floats(below), float(q)
+        level = q * below[-1]
+        blur = 0 if exact else level * max(TIE, len(points) * 2.0**-53)  # what a running sum can drift
+        rows = np.array([(below < level - blur).sum(axis=0), (below <= level + blur).sum(axis=0)])
+        low, high = np.take_along_axis(points, rows.clip(max=(below < below[-1]).sum(axis=0)), axis=0)
+        return Optimum(low, high, self.expect(lambda t, a: np.maximum(q * (t - a), (q - 1) * (t - a)), low))
+
+    def invert(self, levels: Array) -> Array:
+        points, below = self._sorted()
+        return points[np.searchsorted(floats(below), levels * float(below[-1])).clip(max=len(points) - 1)]
+
+    def mode(self, tolerance: Any = 0) -> Optimum:
+        points, below = self._sorted()
+        if not is_exact(points, tolerance):
+            points, below, tolerance = floats(points), floats(below), float(tolerance)
+        cases = zip(points.reshape(len(points), -1).T, below.reshape(len(points), -1).T, strict=True)
+        found = [_likeliest_window(*case, tolerance) for case in cases]
+        if not self.shape:
+            return found[0]
+        low, high, chance = (np.array([each[i] for each in found]).reshape(self.shape) for i in range(3))
+        return Optimum(low, high, chance)
+
+    def grid(self, count: int) -> Array:
+        points, below = map(floats, self._sorted())
+        levels = np.linspace(1e-12, 1 - 1e-12, count // 2)
+        rows = np.array([(below < level * below[-1]).sum(axis=0) for level in levels])
+        by_mass = points if len(points) <= len(levels) else np.take_along_axis(points, rows, axis=0)
+        return np.sort(np.concatenate([by_mass, np.linspace(by_mass[0], by_mass[-1], len(levels))]), axis=0)
+
+    def nodes(self, function: Function | None = None, breaks: Sequence[float] = ()) -> tuple[Array, Array]:
+        self.single("this question")
+        return self.points, self.weights
+
+    def label(self, values: Any) -> Any:
+        same = self._like is not None and self._like.shape == np.shape(values)
+        return self._like.label(values) if self._like is not None and same else super().label(values)
+
+
+def _likeliest_window(points: Array, below: Array, tolerance: Any) -> Optimum:
+    """Some likeliest window starts at a point, so try each. It can slide until it loses an end."""
+    reach = points + 2 * tolerance
+    if points.dtype != object and tolerance:
+        reach = reach + 4 * np.spacing(np.abs(points) + 2 * tolerance)
+    held = np.diff(below, prepend=0) > 0
+    points, below, reach = points[held], below[held], reach[held]
+    last = np.searchsorted(points, reach, side="right") - 1
+    chances = below[last] - np.concatenate([[0], below[:-1]])
+    best = np.flatnonzero(ties(-chances, len(points) / 100 + 1))
+    lows, highs = (
+        np.minimum(points[last[best]] - tolerance, points[best] + tolerance),
+        points[best] + tolerance,
+    )
+    rivals = tuple((lows[1:] + highs[1:]) / 2)
+    return Optimum(lows[0], highs[0], chances[best[0]], rivals)

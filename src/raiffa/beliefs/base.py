@@ -1,0 +1,108 @@
+"""The summaries that every belief offers. Losses and questions use nothing else."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from raiffa.errors import RaiffaError
+from raiffa.numeric.exact import Array, public
+from raiffa.numeric.minima import Optimum
+from raiffa.result import Accuracy
+
+Function = Callable[..., Any]
+
+
+class Belief:
+    """What is thought about an unknown number, or about each of many separate cases.
+
+    Attributes:
+        shape: The shape of the cases, `()` for one. Every summary has it, broadcast with its arguments.
+        method: How the summaries are computed, in words.
+        names: The names of the unknowns, where the belief is about several.
+    """
+
+    shape: tuple[int, ...] = ()
+    method: str
+    names: Sequence[Any] = ()
+
+    @property
+    def support(self) -> tuple[Any, Any]:
+        """The least and the greatest value that the unknown can take."""
+        raise NotImplementedError
+
+    def expect(self, function: Function, *arguments: Any, breaks: Sequence[Any] = ()) -> Any:
+        """E[function(theta, *arguments)], for an elementwise function with kinks at `breaks`.
+
+        An expectation that does not exist is infinite, or NaN.
+        """
+        raise NotImplementedError
+
+    def log_expect(self, log_factor: Function, *arguments: Any, of: Any = None) -> Any:
+        """log E[exp(log_factor(theta, *arguments))], which neither overflows nor underflows.
+
+        Among several unknowns, `of` names the one that is theta.
+        """
+        raise NotImplementedError
+
+    def tilt(self, log_factor: Function, *arguments: Any, of: Any = None) -> "Belief":
+        """This belief times exp(log_factor(theta, *arguments)), normalised: Bayes' theorem."""
+        raise NotImplementedError
+
+    def fractile(self, q: Any) -> Optimum:
+        """Every q quantile, and there the pinball loss E[max(q d, (q - 1) d)], with d = theta - quantile."""
+        raise NotImplementedError
+
+    def mode(self, tolerance: Any = 0) -> Optimum:
+        """The centres of the likeliest window of half-width `tolerance`, and its probability."""
+        raise NotImplementedError
+
+    def grid(self, count: int) -> Array:
+        """About `count` sorted points that cover the belief, down a new first axis."""
+        raise NotImplementedError
+
+    def nodes(self, function: Function | None = None, breaks: Sequence[float] = ()) -> tuple[Array, Array]:
+        """Points and weights for one case, good for the expectation of each row of function(points)."""
+        raise NotImplementedError
+
+    def mean(self) -> Any:
+        return self.expect(lambda theta: theta)
+
+    def variance(self) -> Any:
+        return self.expect(lambda theta, mean: (theta - mean) ** 2, self.mean())
+
+    def cdf(self, x: Any) -> Any:
+        return self.expect(lambda theta, x: (theta <= x) * 1, x, breaks=[x])
+
+    def quantile(self, q: Any) -> Any:
+        """The least value whose cumulative probability reaches q."""
+        return self.fractile(q).low
+
+    def invert(self, levels: Array) -> Array:
+        """The quantiles of one case at many levels."""
+        return self.quantile(levels)
+
+    def log_mgf(self, t: Any) -> Any:
+        """log E[exp(t theta)]."""
+        return self.log_expect(np.multiply, float(t))
+
+    def unknown(self, name: Any) -> "Belief":
+        """The belief about one of several unknowns. A belief about one answers to any name."""
+        return self
+
+    def accuracy(self, value: Any) -> Accuracy:
+        """The accuracy of a summary that came out as `value`."""
+        return Accuracy.of(self.method, value)
+
+    def label(self, values: Any) -> Any:
+        """One value per case, as a user receives it: under the names and in the container that came in."""
+        return values if np.ndim(values) else public(values)
+
+    def export(self) -> Any:
+        """The belief as a user receives it: in SciPy's form, if it came in that."""
+        return self
+
+    def single(self, purpose: str) -> None:
+        """Refuse many cases where one is needed."""
+        if self.shape:
+            raise RaiffaError(f"{purpose} needs a belief about one quantity, and this has shape {self.shape}")

@@ -1,0 +1,130 @@
+"""A belief with a density, whose summaries are integrals."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from raiffa.beliefs.base import Belief, Function
+from raiffa.numeric import quadrature
+from raiffa.numeric.exact import Array, floats
+from raiffa.numeric.functions import evaluate
+from raiffa.numeric.minima import Optimum, lowest
+from raiffa.numeric.quadrature import Region
+from raiffa.result import Accuracy
+
+FINE = 24  # pieces between landmarks where a function may have narrow features that nobody has named
+
+
+class Continuous(Belief):
+    """A subclass gives its `log_density`, the `region` that holds its mass, and its `quantile`."""
+
+    method = "adaptive quadrature"
+    parameters: tuple[Array, ...] = ()  # one value per case, passed to `log_density`
+
+    def log_density(self, theta: Array, *parameters: Array) -> Array:
+        """The log of the density, up to a constant that keeps it within the range of floats."""
+        raise NotImplementedError
+
+    @cached_property
+    def region(self) -> Region:
+        raise NotImplementedError
+
+    def quantile(self, q: Any) -> Any:
+        raise NotImplementedError
+
+    def landmarks(self) -> Array:
+        """Points in the mass, which even an improper belief has."""
+        return self.region.landmarks
+
+    def logpdf(self, theta: Any) -> Any:
+        return self.log_density(floats(theta), *self.parameters)
+
+    def pdf(self, theta: Any) -> Any:
+        return np.exp(self.logpdf(theta))
+
+    def expect(self, function: Function, *arguments: Any, breaks: Sequence[Any] = ()) -> Any:
+        count = len(arguments)
+
+        def integrand(theta: Array, *given: Array) -> Array:
+            density = np.exp(self.log_density(theta, *given[count:]))
+            alive, values = density > 0, np.zeros(density.shape)
+            if alive.any():
+                inputs = (np.broadcast_to(each, alive.shape)[alive] for each in (theta, *given[:count]))
+                values[alive] = evaluate(function, *inputs)
+            return np.array([density, values * density])
+
+        given = [*map(floats, arguments), *self.parameters]
+        mass, total = quadrature.integrate(integrand, self.region, given, breaks)
+        return total / mass
+
+    def nodes(self, function: Function | None = None, breaks: Sequence[float] = ()) -> tuple[Array, Array]:
+        self.single("this question")
+        marks = np.concatenate([self.grid(FINE * len(self.region.landmarks)), breaks])
+        inside = marks[(self.support[0] < marks) & (marks < self.support[1])]
+
+        def integrand(theta: Array) -> Array:
+            density = np.exp(self.logpdf(theta.ravel()))
+            alive = density > 0
+            rows = function(theta.ravel()[alive]) if function and alive.any() else np.empty((0, alive.sum()))
+            values = np.zeros((1 + len(rows), len(density)))
+            values[0], values[1:, alive] = density, rows * density[alive]
+            return values.reshape(-1, *theta.shape)
+
+        return quadrature.rule(integrand, self.region._replace(landmarks=inside), self.pdf)
+
+    def tilt(self, log_factor: Function, *arguments: Any, of: Any = None) -> Belief:
+        return self._times(log_factor, arguments).proper("the posterior")
+
+    def log_expect(self, log_factor: Function, *arguments: Any, of: Any = None) -> Any:
+        return self._times(log_factor, arguments).log_evidence - self.log_mass
+
+    @property
+    def log_mass(self) -> Any:
+        """The log of the integral of exp(`log_density`)."""
+        return 0.0
+
+    def _times(self, log_factor: Function, arguments: tuple[Any, ...]) -> Any:
+        from raiffa.beliefs.density import Product  # which is itself continuous
+
+        return Product(self, log_factor, arguments)
+
+    def fractile(self, q: Any) -> Optimum:
+        q = float(q)
+        low, high = self._quantiles(q)
+        return Optimum(low, high, self._pinball(q, low))
+
+    def _quantiles(self, q: float) -> tuple[Any, Any]:
+        """The least and the greatest q quantile, which differ where the density has a gap."""
+        blur = 1e-11 * min(q, 1 - q)
+        low, high = self.quantile(q - blur), self.quantile(q + blur)
+        gap = high - low > 1e-5 * (self.quantile((1 + q) / 2) - self.quantile(q / 2))
+        return np.where(gap, low, (low + high) / 2), np.where(gap, high, (low + high) / 2)
+
+    def _pinball(self, q: float, at: Any) -> Any:
+        return self.expect(
+            lambda theta, a: np.maximum(q * (theta - a), (q - 1) * (theta - a)), at, breaks=[at]
+        )
+
+    def mode(self, tolerance: Any = 0) -> Optimum:
+        reach, grid = float(tolerance), self.grid(200)
+        if reach:
+            grid = np.sort(np.concatenate([grid - reach, grid + reach]), axis=0)
+            best = lowest(lambda a: self.cdf(a - reach) - self.cdf(a + reach), grid, noise=1e-11)
+            return best._replace(value=-best.value)
+        ends = [
+            np.where(np.isfinite(end), end, grid[row]) for end, row in zip(self.support, (0, -1), strict=True)
+        ]
+        grid = np.concatenate([ends[0][None], grid, ends[1][None]])
+        top = np.max(self.logpdf(grid[1:-1]), axis=0)
+        return lowest(lambda a: -np.exp(self.logpdf(a) - top), grid)._replace(value=np.zeros(self.shape))
+
+    def grid(self, count: int) -> Array:
+        marks = np.sort(self.region.landmarks, axis=0)
+        pieces = np.linspace(marks[:-1], marks[1:], max(count // len(marks), 1), endpoint=False, axis=1)
+        return np.concatenate([pieces.reshape(-1, *self.shape), marks[-1:]])
+
+    def accuracy(self, value: Any) -> Accuracy:
+        size = np.abs(floats(value))
+        return Accuracy(self.method, error=quadrature.ERROR * float(size[np.isfinite(size)].max(initial=0)))

@@ -1,0 +1,194 @@
+"""A belief given by a formula for its density, which need not be normalised."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from raiffa.beliefs.base import Function
+from raiffa.beliefs.continuous import Continuous
+from raiffa.errors import RaiffaError
+from raiffa.numeric import mass, quadrature
+from raiffa.numeric.exact import Array, floats
+from raiffa.numeric.functions import evaluate
+from raiffa.numeric.logs import log
+from raiffa.numeric.quadrature import Region
+
+
+class Unnormalised(Continuous):
+    """A subclass gives a `kernel`: the log of its density, plus any constant."""
+
+    _support: tuple[Any, Any]
+    _given: tuple[Array, ...] = ()  # one value per case, passed to `kernel`
+    _scan, _peaks = 48, 4  # how hard to look for the mass
+
+    def kernel(self, theta: Array, *given: Array) -> Array:
+        raise NotImplementedError
+
+    def hints(self) -> Array:
+        """Points near the mass, down a first axis."""
+        return np.empty(0)
+
+    @property
+    def support(self) -> tuple[Any, Any]:
+        return self._support
+
+    def log_density(self, theta: Array, *parameters: Array) -> Array:
+        return self._defined(theta, *parameters[1:]) - parameters[0]
+
+    def _defined(self, theta: Array, *given: Array) -> Array:
+        with np.errstate(all="ignore"):
+            values = self.kernel(theta, *given)
+        return np.where(np.isnan(values), -np.inf, values)
+
+    @cached_property
+    def located(self) -> tuple[Region, Array]:
+        """The region that holds the mass, and a rough log of that mass. An improper density has them too."""
+        low, high = self.support
+        common = mass.scan(np.min(low), np.max(high), self._scan)
+        hints = np.moveaxis(self.hints(), 0, -1)
+        hints = np.broadcast_to(hints, (*self.shape, hints.shape[-1])).reshape(int(np.prod(self.shape)), -1)
+        given = [np.broadcast_to(each, self.shape).reshape(-1) for each in self._given]
+        found = []
+        for start in range(0, len(hints), quadrature.BLOCK):
+            near, *some = (each[start : start + quadrature.BLOCK] for each in (hints, *given))
+            grid = np.concatenate([np.tile(common[:, None], len(near)), near.T.clip(common[0], common[-1])])
+            kernel = lambda theta, some=some: self._defined(theta, *some)  # noqa: E731
+            found.append(mass.locate(kernel, np.sort(grid, axis=0), self._peaks))
+        rows = max(len(marks) for marks, _, _ in found)
+        marks = np.hstack([np.pad(each, [(0, rows - len(each)), (0, 0)], "edge") for each, _, _ in found])
+        centre, shift = (np.concatenate([each[i] for each in found]).reshape(self.shape) for i in (1, 2))
+        return Region(marks.reshape(rows, *self.shape), centre, low, high), shift
+
+    @cached_property
+    def parameters(self) -> tuple[Array, ...]:  # type: ignore[override]
+        return (np.nan_to_num(self.located[1], neginf=0, posinf=0), *self._given)
+
+    @cached_property
+    def _panels(self) -> list[quadrature.Panels]:
+        def density(theta: Array, *parameters: Array) -> Array:
+            return np.exp(self.log_density(theta, *parameters))[None]
+
+        return list(quadrature.partitions(density, self.located[0], self.parameters))
+
+    @cached_property
+    def _mass(self) -> Array:
+        return np.concatenate([panels.totals()[0] for panels in self._panels]).reshape(self.shape)
+
+    @property
+    def log_mass(self) -> Any:
+        return log(self._mass)
+
+    def proper(self, what: str = "the density") -> Self:
+        """Itself, unless its integral is zero or infinite."""
+        if (self._mass == 0).any():
+            raise RaiffaError(
+                f"{what} is zero everywhere that was searched. Either the data are impossible, or the mass "
+                "is too narrow for floats: give logpdf= rather than pdf=, or a tighter support="
+            )
+        if not np.isfinite(self._mass).all():
+            raise RaiffaError(
+                f"{what} is improper: its integral is infinite. Use more data, or a proper prior"
+            )
+        return self
+
+    @cached_property
+    def region(self) -> Region:
+        return self.proper().located[0]
+
+    def landmarks(self) -> Array:
+        return self.located[0].landmarks
+
+    def logpdf(self, theta: Any) -> Any:
+        low, high = self.support
+        return (
+            np.where((low <= theta) & (theta <= high), super().logpdf(theta), -np.inf)
+            - self.proper().log_mass
+        )
+
+    def quantile(self, q: Any) -> Any:
+        self.proper()
+        cases = np.arange(self._mass.size).reshape(self.shape)
+        levels, cases = np.broadcast_arrays(floats(q), cases)
+        parameters = [np.broadcast_to(each, self.shape).reshape(-1) for each in self.parameters]
+        found = np.empty(levels.shape)
+        for block, panels in enumerate(self._panels):
+            here = cases // quadrature.BLOCK == block
+            given = [each[cases[here]] for each in parameters]
+            density = lambda theta, given=given: np.exp(self.log_density(theta, *given))  # noqa: E731
+            found[here] = quadrature.invert(density, panels, levels[here], cases[here] % quadrature.BLOCK)
+        return found[()]
+
+    def __repr__(self) -> str:
+        low, high = (float(np.ravel(end)[0]) for end in self.support)
+        return f"a density on ({low:g}, {high:g})"
+
+
+class Density(Unnormalised):
+    """A belief given by its density or, safer from underflow, by its logarithm. Neither need be normalised.
+
+    An improper density, such as a flat one, serves as a prior whenever the posterior is proper.
+
+    >>> triangle = Density(pdf=lambda theta: theta, support=(0, 1))
+    >>> print(f"{triangle.mean():.6f} {triangle.quantile(0.25):.6f}")
+    0.666667 0.500000
+    """
+
+    _scan, _peaks = 2**13, 32
+
+    def __init__(
+        self,
+        pdf: Function | None = None,
+        logpdf: Function | None = None,
+        support: Sequence[Any] = (-np.inf, np.inf),
+    ) -> None:
+        if (pdf is None) == (logpdf is None) or not callable(pdf or logpdf):
+            raise RaiffaError("Density takes one function: either pdf= or logpdf=")
+        if np.shape(support) != (2,) or not float(support[0]) < float(support[1]):
+            raise RaiffaError(
+                f"the support is {support!r}: expected a lower end and a higher, such as (0, 1)"
+            )
+        self._pdf, self._logpdf, self._support = pdf, logpdf, (float(support[0]), float(support[1]))
+
+    def kernel(self, theta: Array, *given: Array) -> Array:
+        if self._pdf is None:
+            return evaluate(self._logpdf, theta)  # type: ignore[arg-type]
+        values = evaluate(self._pdf, theta)
+        negative = (values < -1e-12) & (self._support[0] < theta) & (theta < self._support[1])
+        if negative.any():
+            raise RaiffaError(f"the density is negative at {theta[negative][0]:g}: check pdf= and support=")
+        return log(values.clip(0))
+
+    def tilt(self, log_factor: Function, *arguments: Any, of: Any = None) -> Continuous:
+        posterior = self._times(log_factor, arguments).proper("the posterior")
+        if self._pdf is not None and (self.kernel(np.atleast_1d(posterior.region.centre)) < -650).any():
+            raise RaiffaError(
+                "the data lie where the prior's pdf underflows to zero: give its logpdf= instead"
+            )
+        return posterior
+
+    def log_expect(self, log_factor: Function, *arguments: Any, of: Any = None) -> Any:
+        self.proper()
+        return super().log_expect(log_factor, *arguments)
+
+
+class Product(Unnormalised):
+    """A continuous belief times a factor, such as a likelihood. Its nodes are placed afresh."""
+
+    def __init__(self, base: Continuous, log_factor: Function, arguments: tuple[Any, ...]) -> None:
+        self._base, self._log_factor, self._count = base, log_factor, len(arguments)
+        self._given, self._support = (*map(floats, arguments), *base.parameters), base.support
+        self.shape = np.broadcast_shapes(base.shape, *map(np.shape, arguments))
+
+    def kernel(self, theta: Array, *given: Array) -> Array:
+        factor = self._log_factor(theta, *given[: self._count])
+        return self._base.log_density(theta, *given[self._count :]) + factor
+
+    def hints(self) -> Array:
+        return self._base.landmarks()
+
+    @property
+    def log_evidence(self) -> Any:
+        """The log of the integral of the base's `log_density` times the factor."""
+        return self.log_mass + self.parameters[0]

@@ -1,0 +1,98 @@
+"""A belief that is one of several continuous ones, with given probabilities."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from raiffa.beliefs.continuous import Continuous
+from raiffa.beliefs.forms import as_belief
+from raiffa.errors import RaiffaError
+from raiffa.numeric.exact import Array, array, floats
+from raiffa.numeric.logs import log, log_sum_exp
+from raiffa.numeric.minima import boundary
+from raiffa.numeric.probabilities import probabilities
+from raiffa.numeric.quadrature import Region
+from raiffa.result import show
+
+
+class Mixture(Continuous):
+    """A weighted mixture. One of conjugate priors updates, in closed form, to another mixture.
+
+    >>> from scipy import stats
+    >>> float(Mixture([stats.beta(1, 3), stats.beta(3, 1)], [0.5, 0.5]).mean())
+    0.5
+
+    Attributes:
+        components: The beliefs that are mixed.
+        weights: Their probabilities, down a first axis; equal if not given.
+    """
+
+    def __init__(self, components: Sequence[Any], weights: Any = None) -> None:
+        parts = [as_belief(each) for each in components]
+        self.components = [each for each in parts if isinstance(each, Continuous)]
+        if not parts or len(self.components) < len(parts):
+            raise RaiffaError("a mixture needs one or more components, each a continuous distribution")
+        self.weights = (
+            np.full(len(parts), 1 / len(parts)) if weights is None else floats(array(weights, "weights"))
+        )
+        if self.weights.shape[:1] != (len(parts),):
+            raise RaiffaError(f"the mixture has {len(parts)} components, and needs as many weights")
+        if self.weights.ndim == 1:
+            self.weights = probabilities(self.weights, range(1, len(parts) + 1), "the mixture's weight")
+        self.shape = np.broadcast_shapes(self.weights.shape[1:], *(each.shape for each in parts))
+        offsets = [
+            log(weight) - each.log_mass for weight, each in zip(self.weights, self.components, strict=True)
+        ]
+        self.parameters = (*offsets, *(value for each in self.components for value in each.parameters))
+
+    def _average(self, summary: Any) -> Any:
+        return sum(weight * summary(each) for weight, each in zip(self.weights, self.components, strict=True))
+
+    def _each(self, summary: Any) -> Array:
+        return np.array(np.broadcast_arrays(np.zeros(self.shape), *map(summary, self.components))[1:])
+
+    @property
+    def support(self) -> tuple[Any, Any]:
+        return self._each(lambda c: c.support[0]).min(axis=0), self._each(lambda c: c.support[1]).max(axis=0)
+
+    def log_density(self, theta: Array, *parameters: Array) -> Array:
+        rest = iter(parameters[len(self.components) :])
+        logs = [
+            np.where(
+                (np.min(each.support[0]) <= theta) & (theta <= np.max(each.support[1])),
+                offset + each.log_density(theta, *islice(rest, len(each.parameters))),
+                -np.inf,
+            )
+            for offset, each in zip(parameters, self.components, strict=False)
+        ]
+        return log_sum_exp(np.array(np.broadcast_arrays(*logs)))
+
+    @cached_property
+    def region(self) -> Region:
+        marks = [
+            np.broadcast_to(row, self.shape) for each in self.components for row in each.region.landmarks
+        ]
+        return Region(np.array(marks), self._average(lambda c: c.region.centre), *self.support)
+
+    def mean(self) -> Any:
+        with np.errstate(invalid="ignore"):
+            return self._average(lambda each: each.mean())
+
+    def variance(self) -> Any:
+        mean = self.mean()
+        return self._average(lambda each: each.variance() + (each.mean() - mean) ** 2)
+
+    def cdf(self, x: Any) -> Any:
+        return self._average(lambda each: each.cdf(x))
+
+    def quantile(self, q: Any) -> Any:
+        ends = self._each(lambda each: each.quantile(q))
+        return boundary(lambda x: self.cdf(x) >= floats(q), ends.max(axis=0), ends.min(axis=0), steps=80)[()]
+
+    def __repr__(self) -> str:
+        if self.shape:
+            return f"{np.prod(self.shape):,} mixtures of {len(self.components)} components"
+        return " + ".join(f"{show(w)} {each}" for w, each in zip(self.weights, self.components, strict=True))

@@ -1,0 +1,109 @@
+"""Continuous families in standard form: no shift, unit scale, and SciPy's shape parameters.
+
+The three conjugate families state their closed forms, and so need none of the slow `scipy.stats`.
+Any other family asks SciPy, and leaves to quadrature what SciPy does not know.
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from raiffa.numeric.exact import Array
+
+
+class Standard:
+    """A family of `scipy.stats`, by its name or as the object itself."""
+
+    # Where a family knows them. `stein` is E[(Z - mean) 1(Z > z)] / pdf(z), which gives the pinball loss.
+    log_mgf: Any = None
+    mode: Any = None
+    stein: Any = None
+
+    def __init__(self, name: str, generator: Any = None) -> None:
+        self.name, self._generator = name, generator
+
+    @cached_property
+    def scipy(self) -> Any:
+        from scipy import stats
+
+        return self._generator or getattr(stats, self.name)
+
+    def support(self, *shapes: Array) -> tuple[Any, Any]:
+        return self.scipy.support(*shapes)
+
+    def logpdf(self, z: Array, *shapes: Array) -> Array:
+        return self.scipy.logpdf(z, *shapes)
+
+    def cdf(self, z: Array, *shapes: Array) -> Array:
+        return self.scipy.cdf(z, *shapes)
+
+    def ppf(self, q: Any, *shapes: Array) -> Array:
+        return self.scipy.ppf(q, *shapes)
+
+    def moments(self, *shapes: Array) -> tuple[Any, Any] | None:
+        """The mean and variance, if they are known in closed form. SciPy's own may be rough integrals."""
+        return None
+
+
+class _Closed(Standard):
+    """A family that is given as its formulas."""
+
+    def __init__(self, name: str, **formulas: Callable[..., Any]) -> None:
+        super().__init__(name)
+        vars(self).update(formulas)
+
+
+NORMAL = _Closed(
+    "norm",
+    support=lambda: (-np.inf, np.inf),
+    logpdf=lambda z: -z * z / 2 - np.log(2 * np.pi) / 2,
+    cdf=special.ndtr,
+    ppf=special.ndtri,
+    moments=lambda: (0.0, 1.0),
+    log_mgf=lambda t: t * t / 2,
+    mode=lambda: 0.0,
+    stein=lambda z: 1.0,
+)
+GAMMA = _Closed(
+    "gamma",
+    support=lambda a: (0.0, np.inf),
+    logpdf=lambda z, a: np.where(z < 0, -np.inf, special.xlogy(a - 1, z) - z - special.gammaln(a)),
+    cdf=lambda z, a: special.gammainc(a, np.maximum(z, 0)),
+    ppf=lambda q, a: special.gammaincinv(a, q),
+    moments=lambda a: (a, a),
+    log_mgf=lambda t, a: np.where(t < 1, -special.xlog1py(a, -t), np.inf),
+    mode=lambda a: np.maximum(a - 1, 0),
+    stein=lambda z, a: z,
+)
+BETA = _Closed(
+    "beta",
+    support=lambda a, b: (0.0, 1.0),
+    logpdf=lambda z, a, b: np.where(
+        (z < 0) | (z > 1),
+        -np.inf,
+        special.xlogy(a - 1, z) + special.xlog1py(b - 1, -z) - special.betaln(a, b),
+    ),
+    cdf=lambda z, a, b: special.betainc(a, b, np.clip(z, 0, 1)),
+    ppf=lambda q, a, b: special.betaincinv(a, b, q),
+    moments=lambda a, b: (a / (a + b), a * b / ((a + b) ** 2 * (a + b + 1))),
+    mode=lambda a, b: (a - 1) / (a + b - 2) if np.all(np.minimum(a, b) > 1) else None,
+    stein=lambda z, a, b: z * (1 - z) / (a + b),
+)
+CLOSED_FORMS = {each.name: each for each in (NORMAL, GAMMA, BETA)}
+
+
+class RandomVariable(Standard):
+    """One of SciPy's newer random variables, which carries its own parameters."""
+
+    def __init__(self, variable: Any) -> None:
+        super().__init__(str(variable), variable)
+
+    def ppf(self, q: Any, *shapes: Array) -> Array:
+        return self.scipy.icdf(q)
+
+
+def standard(name: str, generator: Any = None) -> Standard:
+    return CLOSED_FORMS.get(name) or Standard(name, generator)

@@ -1,0 +1,82 @@
+"""A belief that lists the states and their probabilities."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from raiffa.beliefs.atoms import Atoms
+from raiffa.beliefs.base import Belief
+from raiffa.errors import RaiffaError, distinct, listing, located
+from raiffa.numeric.choice import ties
+from raiffa.numeric.exact import Array, alike, array, by_name
+from raiffa.numeric.minima import Optimum
+from raiffa.numeric.probabilities import probabilities
+from raiffa.result import show
+
+
+class ProbabilityTable(Atoms, Mapping[Any, Any]):
+    """A mapping from state to probability. States that are numbers can also be averaged.
+
+    >>> ProbabilityTable.read({"A": "1/4", "B": "75%"})
+    {'A': Fraction(1, 4), 'B': Fraction(3, 4)}
+    """
+
+    def __init__(self, states: Sequence[Any], weights: Array) -> None:
+        self.states, self.probabilities, self._like = states, weights, None
+
+    @classmethod
+    def read(cls, chances: Any, place: str = "the prior") -> "ProbabilityTable":
+        """Check a mapping, or a pandas Series, from state to probability."""
+        pairs = list(chances.items())
+        if not pairs:
+            raise RaiffaError(f"{place} has no states")
+        states, values = zip(*pairs, strict=True)
+        distinct("state", states)
+        weights = array(values, lambda i, *_: f"{place} of {states[i]!r}")
+        return cls(states, probabilities(weights, states, place))
+
+    @cached_property
+    def _numeric(self) -> tuple[Array, ...]:
+        with located(f"this needs states that are numbers, not {listing(self.states)}"):
+            return alike(array(list(self.states), lambda i, *_: "a state"), self.probabilities)
+
+    @property
+    def points(self) -> Array:  # type: ignore[override]
+        return self._numeric[0]
+
+    @property
+    def weights(self) -> Array:  # type: ignore[override]
+        return self._numeric[1]
+
+    def reweighted(self, weights: Array) -> Belief:
+        return ProbabilityTable(self.states, weights) if weights.ndim == 1 else super().reweighted(weights)
+
+    def mode(self, tolerance: Any = 0) -> Optimum:
+        try:
+            return super().mode(tolerance)
+        except RaiffaError:
+            if tolerance:
+                raise
+        best, *rivals = (self.states[i] for i in np.flatnonzero(ties(-self.probabilities)))
+        return Optimum(best, best, self.probabilities.max(), tuple(rivals))
+
+    @cached_property
+    def _chances(self) -> dict[Any, Any]:
+        return by_name(self.states, self.probabilities)
+
+    def __getitem__(self, state: Any) -> Any:
+        return self._chances[state]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.states)
+
+    def __len__(self) -> int:
+        return len(self.states)
+
+    def __repr__(self) -> str:
+        return repr(self._chances)
+
+    def __str__(self) -> str:
+        return listing(f"{show(state)}: {show(chance)}" for state, chance in self.items())

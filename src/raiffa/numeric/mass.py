@@ -1,0 +1,67 @@
+"""Finding where an unnormalised density has its mass, however narrow or far away that is."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from raiffa.numeric.exact import Array
+from raiffa.numeric.minima import dips, neighbours
+
+# The probabilities below the landmarks of a belief, up to its median. Those above mirror them.
+LOWER_LEVELS = np.array([1e-14, 1e-8, 1e-4, 0.01, 0.15, 0.5])
+LEVELS = np.concatenate([LOWER_LEVELS, 1 - LOWER_LEVELS[-2::-1]])
+
+
+def scan(low: float, high: float, count: int) -> Array:
+    """Points strictly inside a support, at every order of magnitude from its ends and from zero."""
+    distances = np.concatenate([np.geomspace(1e-9, 1e9, count), np.geomspace(1e-30, 1e30, 31)])
+    points = [-distances, [0.0], distances, low + distances, high - distances]
+    if np.isfinite(high - low):
+        points.append(np.linspace(low, high, count))
+    every = np.concatenate(points)
+    return np.unique(every[(low < every) & (every < high)])
+
+
+def locate(log_density: Callable[[Array], Array], grid: Array, peaks: int) -> tuple[Array, Any, Any]:
+    """Landmarks, a rough median and a rough log of the total mass, for each column of a sorted grid.
+
+    The logarithm of a density slopes towards a peak from far away, so a coarse grid brackets even a
+    narrow one. A case with no mass on the grid gets a log mass of minus infinity.
+    """
+    with np.errstate(all="ignore"):
+        values = log_density(grid)
+        top, height, width = _climb(log_density, *neighbours(grid, dips(-values, peaks)))
+        rungs = np.geomspace(0.25, 1e6, 30)[:, None, None] * width
+        around = np.concatenate([top - rungs, top + rungs]).reshape(-1, grid.shape[1]).clip(grid[0], grid[-1])
+        points = np.concatenate([grid, around])
+        order = np.argsort(points, axis=0)
+        points = np.take_along_axis(points, order, axis=0)
+        values = np.take_along_axis(np.concatenate([values, log_density(around)]), order, axis=0)
+        cells = np.minimum(values[:-1], values[1:]) + np.log(np.diff(points, axis=0))
+        shift = np.nanmax(cells, axis=0, initial=-np.inf)
+        below = np.cumsum(np.nan_to_num(np.exp(cells - shift)), axis=0)
+        rows = np.array([(below < level * below[-1]).sum(axis=0) for level in LEVELS])
+        quantiles = np.take_along_axis(points, rows + (LEVELS > 0.5)[:, None], axis=0)
+        median = quantiles[len(LEVELS) // 2]
+        matters = height + np.log(width) > shift - 60
+        summits = np.where(matters, top + np.array([-2, 0, 2])[:, None, None] * width, median)
+        landmarks = np.concatenate([quantiles, summits.reshape(-1, grid.shape[1]).clip(grid[0], grid[-1])])
+        return landmarks, median, shift + np.log(below[-1])
+
+
+def _climb(log_density: Callable[[Array], Array], left: Array, right: Array) -> tuple[Array, Array, Array]:
+    """The place, height and width of the peak in each bracket, narrowed until its top is nearly level."""
+    steps = np.linspace(0, 1, 9)[:, None, None]
+    for _ in range(40):
+        points = left + steps * (right - left)
+        values = log_density(points.reshape(-1, points.shape[-1])).reshape(points.shape)
+        row = values.argmax(axis=0)[None]
+        top, height = np.take_along_axis(points, row, axis=0)[0], values.max(axis=0)
+        step = (right - left) / 8
+        steep = (height - np.minimum(values[0], values[-1]) > 4) & (step > 4 * np.spacing(np.abs(top)))
+        if not steep.any():
+            break
+        left = np.where(steep, np.maximum(top - step, left), left)
+        right = np.where(steep, np.minimum(top + step, right), right)
+    return top, height, 4 * step

@@ -1,0 +1,124 @@
+"""The lowest point of many functions of one number at once: a scan, then Brent's method in each dip."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from raiffa.numeric.exact import Array
+
+Objective = Callable[[Array], Array]  # elementwise, over (trials, *cases)
+
+GOLDEN = (3 - 5**0.5) / 2
+PRECISION = 1e-8  # of a minimiser, relative to the width of its first bracket
+DIPS = 4  # refined in each case
+
+
+class Optimum(NamedTuple):
+    """The best points, from `low` to `high`, and the `value` there. `rivals` are separate points as good."""
+
+    low: Any
+    high: Any
+    value: Any
+    rivals: tuple[Any, ...] = ()
+
+    @property
+    def point(self) -> Any:
+        return self.low if self.low is self.high else self.low + (self.high - self.low) / 2
+
+
+def dips(values: Array, most: int) -> Array:
+    """The rows of the lowest local minima in each column, the lowest first, repeated to fill."""
+    padded = np.pad(values, [(1, 1)] + [(0, 0)] * (values.ndim - 1), constant_values=np.inf)
+    is_dip = (values < padded[:-2]) & (values <= padded[2:])
+    count = int(np.clip(is_dip.sum(axis=0).max(), 1, most))
+    rows = np.argsort(np.where(is_dip, values, np.inf), axis=0, kind="stable")[:count]
+    return np.where(np.take_along_axis(is_dip, rows, axis=0), rows, rows[0])
+
+
+def neighbours(grid: Array, rows: Array) -> tuple[Array, Array]:
+    """The nearest distinct grid points below and above the given rows, or the points themselves at an end."""
+    at = np.take_along_axis(grid, rows, axis=0)[:, None]
+    below, above = (grid < at).sum(axis=1) - 1, (grid <= at).sum(axis=1)
+    return tuple(np.take_along_axis(grid, each.clip(0, len(grid) - 1), axis=0) for each in (below, above))  # type: ignore[return-value]
+
+
+def lowest(objective: Objective, grid: Array, noise: float = 1e-13) -> Optimum:
+    """The global minimum of each case within its sorted `grid`, which runs down the first axis.
+
+    Values within `noise` of the least, relative to it, tie with it.
+    """
+
+    def finite(points: Array) -> Array:
+        values = objective(points)
+        return np.where(np.isnan(values), np.inf, values)
+
+    with np.errstate(all="ignore"):
+        scanned = finite(grid)
+        grid = np.broadcast_to(grid, scanned.shape)
+        rows = dips(scanned, DIPS)
+        start = (np.take_along_axis(each, rows, axis=0) for each in (grid, scanned))
+        points, values = _brent(finite, *neighbours(grid, rows), *start)
+        least = values.min(axis=0)
+        level = np.where(np.isfinite(least), least + noise * np.abs(least), least)
+        best = np.where(values <= level, points, np.inf).min(axis=0)
+        low, high = _plateau(finite, grid, scanned, best, level)
+    apart = 1e-4 * np.ptp(grid, axis=0)
+    rivals = np.unique(points[(values <= level) & (points > high + apart)]) if grid.ndim == 1 else ()
+    return Optimum(low, high, least, tuple(map(float, rivals)))
+
+
+def _brent(objective: Objective, a: Array, b: Array, x: Array, fx: Array) -> tuple[Array, Array]:
+    """Brent (1973), chapter 5: parabolas through the three best points, and golden sections as a guard."""
+    tolerance = PRECISION * (b - a) + 4 * np.spacing(np.abs(x))
+    w, v, fw, fv = x, x, fx, fx
+    step = before = np.zeros_like(x)
+    for _ in range(100):
+        middle = (a + b) / 2
+        active = (np.abs(x - middle) > 2 * tolerance - (b - a) / 2) & np.isfinite(fx)
+        if not active.any():
+            break
+        r, q = (x - w) * (fx - fv), (x - v) * (fx - fw)
+        jump = ((x - w) * r - (x - v) * q) / (2 * (q - r))
+        trusted = (np.abs(jump) < np.abs(before) / 2) & (a < x + jump) & (x + jump < b)
+        trusted &= np.abs(before) > tolerance
+        larger = np.where(x < middle, b - x, a - x)
+        crowded = np.minimum(x + jump - a, b - x - jump) < 2 * tolerance
+        jump = np.where(crowded, np.copysign(tolerance, larger), jump)
+        step, before = np.where(trusted, jump, GOLDEN * larger), np.where(trusted, step, larger)
+        u = np.where(active, x + np.copysign(np.maximum(np.abs(step), tolerance), step), x)
+        fu = objective(u)
+        better = active & (fu < fx)
+        inner = np.where(better, x, u)
+        rises = active & (better == (u > x))
+        a, b = np.where(rises, inner, a), np.where(active & ~rises, inner, b)
+        second = better | (fu <= fw) | (w == x)
+        third = ~second & ((fu <= fv) | (v == x) | (v == w))
+        v, fv = np.where(second, w, np.where(third, u, v)), np.where(second, fw, np.where(third, fu, fv))
+        w, fw = np.where(second, inner, w), np.where(second, np.where(better, fx, fu), fw)
+        x, fx = np.where(better, u, x), np.where(better, fu, fx)
+    return x, fx
+
+
+def _plateau(objective: Objective, grid: Array, scanned: Array, best: Array, level: Array) -> tuple[Any, Any]:
+    """The ends of the flat stretch round each best point. Most are points, and cost two evaluations."""
+    higher = scanned > level
+    below = np.where(higher & (grid < best), grid, grid[0]).max(axis=0)
+    above = np.where(higher & (grid > best), grid, grid[-1]).min(axis=0)
+    outer = np.array([below, above])
+    trial = best + (outer - best) / 100
+    flat = ((objective(trial) <= level) & (np.abs(trial - best) > 1e-4 * (above - below))).any(axis=0)
+    flat &= np.isfinite(level)
+    if not flat.any():
+        return best, best
+    inner = boundary(lambda points: objective(points) <= level, np.array([best, best]), outer)
+    return np.where(flat, inner[0], best), np.where(flat, inner[1], best)
+
+
+def boundary(holds: Callable[[Array], Array], inside: Array, outside: Array, steps: int = 54) -> Array:
+    """The last point at which a condition holds, on the way from `inside` to `outside`, by bisection."""
+    for _ in range(steps):
+        middle = inside + (outside - inside) / 2
+        held = holds(middle)
+        inside, outside = np.where(held, middle, inside), np.where(held, outside, middle)
+    return inside
