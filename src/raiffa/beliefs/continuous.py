@@ -113,12 +113,16 @@ class Continuous(Belief):
             grid = np.sort(np.concatenate([grid - reach, grid + reach]), axis=0)
             best = lowest(lambda a: self.cdf(a - reach) - self.cdf(a + reach), grid, noise=1e-11)
             return best._replace(value=-best.value)
-        ends = [
-            np.where(np.isfinite(end), end, grid[row]) for end, row in zip(self.support, (0, -1), strict=True)
-        ]
-        grid = np.concatenate([ends[0][None], grid, ends[1][None]])
-        top = np.max(self.logpdf(grid[1:-1]), axis=0)
-        return lowest(lambda a: -np.exp(self.logpdf(a) - top), grid)._replace(value=np.zeros(self.shape))
+        logs, margin = self.logpdf(grid), np.ptp(grid, axis=0) / 10
+        top = np.where(np.isfinite(logs), logs, -np.inf).max(axis=0)
+        low, high = self.support
+        low, high = (
+            np.where(low > -np.inf, low, grid[0] - margin),
+            np.where(high < np.inf, high, grid[-1] + margin),
+        )
+        grid = np.concatenate([low[None], grid, high[None]])
+        best = lowest(lambda a: -np.exp(self.logpdf(a) - top), grid, noise=1e-10)
+        return best._replace(value=np.zeros(self.shape))
 
     def grid(self, count: int) -> Array:
         marks = np.sort(self.region.landmarks, axis=0)

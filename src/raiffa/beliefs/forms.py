@@ -26,7 +26,7 @@ def as_belief(value: Any) -> Belief:
         return Joint({name: _marginal(name, each) for name, each in value.items()})
     if value is None or isinstance(value, str | Number) or callable(value):
         raise RaiffaError(
-            f"{value!r} is not a belief: give a table of probabilities, a SciPy distribution, Density or draws"
+            f"{value!r} is not a belief: give a table, a SciPy distribution, a Density or draws"
         )
     from raiffa.beliefs.draws import Draws
 

@@ -1,0 +1,108 @@
+"""The best action among those allowed: any number, one within bounds, a whole number, or one of a list."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from raiffa.beliefs.base import Belief
+from raiffa.errors import RaiffaError
+from raiffa.losses.base import Loss
+from raiffa.losses.search import search
+from raiffa.numeric.choice import ties
+from raiffa.numeric.exact import Array, array, floats, is_exact
+from raiffa.numeric.minima import Optimum
+
+MAX_LISTED = 100_000  # actions in a list
+FEW = 300  # whole numbers that are all tried, under a loss that is not convex
+
+
+class Choice(NamedTuple):
+    """The best actions and, where the actions were listed, the expected loss of each."""
+
+    optimum: Optimum
+    listed: Array | None = None
+    losses: Array | None = None
+
+
+def minimise(loss: Loss, belief: Belief, actions: Any = None) -> Choice:
+    """The least expected loss. `actions` is `(low, high)`, `int`, a `range` or a list."""
+    if actions is None:
+        choice = Choice(loss.optimum(belief))
+    elif loss.paired:
+        raise RaiffaError("actions= restricts single numbers, and the interval score's action is a pair")
+    elif actions is int or (isinstance(actions, str) and actions in ("integer", "integers")):
+        choice = Choice(_whole(loss, belief, -np.inf, np.inf))
+    elif isinstance(actions, range) and actions.step == 1 and len(actions) > FEW:
+        choice = Choice(_whole(loss, belief, actions[0], actions[-1]))
+    elif isinstance(actions, tuple) and len(actions) == 2:
+        choice = Choice(_within(loss, belief, *_bounds(*actions)))
+    else:
+        choice = _listed(loss, belief, actions)
+    _refuse_missing(choice.optimum.low, loss, belief)
+    return choice
+
+
+def _refuse_missing(best: Any, loss: Loss, belief: Belief) -> None:
+    best = np.asarray(best)
+    if best.dtype.kind == "f" and not np.isfinite(best).all():
+        case = int(np.argmin(np.isfinite(best)))
+        which = f" for {belief.names[case] if len(belief.names) == best.size else f'case {case}'}"
+        raise RaiffaError(
+            f"under {loss} the estimate does not exist{which * bool(best.ndim)}: {loss.why_none()}"
+        )
+
+
+def _bounds(low: Any, high: Any) -> tuple[float, float]:
+    low, high = -np.inf if low is None else float(low), np.inf if high is None else float(high)
+    if not low <= high:
+        raise RaiffaError(f"actions=({low:g}, {high:g}) is empty: give the lower bound first")
+    return low, high
+
+
+def _within(loss: Loss, belief: Belief, low: float, high: float) -> Optimum:
+    # Without bounds a search may find nothing, so only a closed form is tried first.
+    best = None if type(loss).optimum is Loss.optimum else loss.optimum(belief)
+    if best is not None and np.all((low <= best.low) & (best.high <= high)):
+        return best._replace(rivals=tuple(each for each in best.rivals if low <= each <= high))
+    if best is None or not loss.convex:
+        return search(loss, belief, low, high)
+    first, last = np.clip(floats(best.low), low, high), np.clip(floats(best.high), low, high)
+    return Optimum(first, last, loss.expected(belief, first))
+
+
+def _whole(loss: Loss, belief: Belief, low: float, high: float) -> Optimum:
+    best = _within(loss, belief, low, high)
+    near = [rounded(floats(end)) for end in (best.low, best.high) for rounded in (np.floor, np.ceil)]
+    if not loss.convex:
+        grid = belief.grid(FEW)
+        span = int(np.ptp(grid, axis=0).max()) + 3
+        near += [np.floor(grid[0]) + step for step in range(span)] if span <= FEW else list(np.round(grid))
+    candidates = np.sort(np.clip(near, low, high), axis=0)
+    return _least(candidates, np.array([loss.expected(belief, each) for each in candidates]))
+
+
+def _listed(loss: Loss, belief: Belief, actions: Any) -> Choice:
+    if isinstance(actions, str) or not hasattr(actions, "__len__") or not 0 < len(actions) <= MAX_LISTED:
+        raise RaiffaError(
+            f"actions= takes bounds (low, high), int, a range, or a list of 1 to {MAX_LISTED:,} numbers"
+        )
+    listed = array(list(actions), "actions")
+    trials = listed if is_exact(listed) and not belief.shape else floats(listed)
+    losses = np.array([loss.expected(belief, action) for action in trials])
+    return Choice(_least(trials.reshape(-1, *(1,) * len(belief.shape)), losses), listed, losses)
+
+
+def _least(candidates: Array, losses: Array) -> Optimum:
+    """The first of the best candidates. In a single case the others that tie are its rivals."""
+    if losses.dtype != object:
+        losses = np.where(np.isnan(losses), np.inf, losses)
+    with np.errstate(invalid="ignore"):
+        tied = ties(losses)
+    best = np.take_along_axis(np.broadcast_to(candidates, losses.shape), tied.argmax(axis=0)[None], axis=0)[0]
+    least = losses.min(axis=0)
+    if losses.dtype != object and not np.isfinite(least).all():
+        best = np.where(np.isfinite(least), floats(best), np.nan)
+    rivals = (
+        tuple(dict.fromkeys(each for each in candidates[tied] if each != best)) if losses.ndim == 1 else ()
+    )
+    return Optimum(best, best, least, rivals)

@@ -1,0 +1,45 @@
+"""What every loss offers, and the fallbacks for one that states no closed form."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
+from raiffa.beliefs.base import Belief
+from raiffa.errors import RaiffaError
+from raiffa.losses.search import search
+from raiffa.numeric.minima import Optimum
+
+STRAY = 1e-9  # the probability that a belief may give to values where a loss is not defined
+
+
+class Loss:
+    """The cost of an action, or estimate, when the unknown is theta."""
+
+    convex: ClassVar[bool] = True  # in the action: then the best allowed one is next to the best of all
+    paired: ClassVar[bool] = False  # whether an action is two numbers, down a first axis
+
+    def __call__(self, theta: Any, action: Any) -> Any:
+        raise NotImplementedError
+
+    def kinks(self, action: Any) -> Sequence[Any]:
+        """The values of theta at which the loss is not smooth."""
+        return [action]
+
+    def expected(self, belief: Belief, action: Any) -> Any:
+        """E[loss(theta, action)]."""
+        return belief.expect(self, action, breaks=self.kinks(action))
+
+    def optimum(self, belief: Belief) -> Optimum:
+        """Every action of least expected loss, and that loss. An action that does not exist is NaN."""
+        return search(self, belief)
+
+    def why_none(self) -> str:
+        """Why a belief may have no best action."""
+        return "the expected loss is infinite or undefined for every action"
+
+    def _refuse_mass(self, share: Any, where: str) -> None:
+        if np.any(share > STRAY):
+            raise RaiffaError(
+                f"{self} is not defined {where}, and the belief has probability {float(np.max(share)):.3g} there"
+            )

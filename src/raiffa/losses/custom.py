@@ -1,0 +1,35 @@
+"""A user's own function as a loss."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from raiffa.errors import RaiffaError
+from raiffa.losses.base import Loss
+
+
+@dataclass(frozen=True)
+class Custom(Loss):
+    """Any function of (theta, action). Its optimum is found by a scan and then refinement."""
+
+    function: Callable[[Any, Any], Any]
+    convex = False
+
+    def __call__(self, theta: Any, action: Any) -> Any:
+        return self.function(theta, action)
+
+    def __str__(self) -> str:
+        return "the given loss"
+
+
+def as_loss(loss: Any) -> Loss:
+    """A family from `losses`, or a function of (theta, action), as a `Loss`."""
+    if isinstance(loss, type) and issubclass(loss, Loss):
+        raise RaiffaError(
+            f"the loss is the class {loss.__name__}: make one of it, as in {loss.__name__}(...)"
+        )
+    if not callable(loss):
+        raise RaiffaError(
+            f"the loss is {loss!r}: expected one from raiffa.losses, or a function (theta, action)"
+        )
+    return loss if isinstance(loss, Loss) else Custom(loss)

@@ -1,0 +1,113 @@
+"""Losses that grow in proportion to the error, whose best actions are quantiles."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from raiffa.beliefs.base import Belief
+from raiffa.errors import RaiffaError
+from raiffa.losses.base import Loss
+from raiffa.numeric.exact import number, positive
+from raiffa.numeric.minima import Optimum
+from raiffa.result import percent, show
+
+
+def _share(value: Any, place: str) -> Any:
+    share = number(value, place)
+    if not 0 < share < 1:
+        raise RaiffaError(f"{place} is {value}: it must lie strictly between 0 and 1")
+    return share
+
+
+@dataclass(frozen=True)
+class Linear(Loss):
+    """Costs `under` per unit that the action falls below theta, and `over` per unit above.
+
+    The best action is the under / (under + over) quantile.
+
+    >>> float(Linear(under=9, over=1)(theta=5.0, action=3.0))
+    18.0
+    """
+
+    under: Any
+    over: Any
+
+    def __post_init__(self) -> None:
+        for name in ("under", "over"):
+            object.__setattr__(self, name, positive(getattr(self, name), f"the cost `{name}`"))
+
+    @property
+    def level(self) -> Any:
+        """The probability below the best action."""
+        return self.under / (self.under + self.over)
+
+    def __call__(self, theta: Any, action: Any) -> Any:
+        error = np.asarray(action - theta)
+        under, over = (c if error.dtype == object else float(c) for c in (self.under, self.over))
+        return np.maximum(over * error, -under * error)
+
+    def optimum(self, belief: Belief) -> Optimum:
+        quantile, total = belief.fractile(self.level), self.under + self.over
+        pinball = np.asarray(quantile.value)
+        return quantile._replace(value=pinball * (total if pinball.dtype == object else float(total)))
+
+    def __str__(self) -> str:
+        return f"linear loss ({show(self.under)} a unit under, {show(self.over)} a unit over)"
+
+
+class Absolute(Linear):
+    """|theta - action|. The best action is a median."""
+
+    def __init__(self) -> None:
+        super().__init__(under=1, over=1)
+
+    def __str__(self) -> str:
+        return "absolute loss"
+
+
+class Quantile(Linear):
+    """The pinball loss, whose best action is the q quantile: `Linear(under=q, over=1 - q)`."""
+
+    def __init__(self, q: Any) -> None:
+        q = _share(q, "the quantile's level")
+        super().__init__(under=q, over=1 - q)
+
+    def __str__(self) -> str:
+        return f"the {show(self.under)} quantile's loss"
+
+
+class IntervalScore(Loss):
+    """The width of an interval, plus 2 / alpha per unit by which theta lies outside it.
+
+    Give its `level`, or `alpha = 1 - level`. The action is a pair, and the best is the central interval
+    of that probability (Gneiting and Raftery 2007).
+
+    >>> float(IntervalScore(0.5)(theta=3.0, action=(0.0, 2.0)))
+    6.0
+    """
+
+    paired = True
+
+    def __init__(self, level: Any = None, *, alpha: Any = None) -> None:
+        if (level is None) == (alpha is None):
+            raise RaiffaError("the interval score takes either its level, such as 0.9, or alpha=0.1")
+        alpha = 1 - _share(level, "the interval's level") if alpha is None else _share(alpha, "alpha")
+        self.level = 1 - alpha
+        # The score is the sum of a linear loss for each end.
+        self.ends = Linear(under=1, over=2 / alpha - 1), Linear(under=2 / alpha - 1, over=1)
+
+    def __call__(self, theta: Any, action: Any) -> Any:
+        return self.ends[0](theta, action[0]) + self.ends[1](theta, action[1])
+
+    def expected(self, belief: Belief, action: Any) -> Any:
+        return self.ends[0].expected(belief, action[0]) + self.ends[1].expected(belief, action[1])
+
+    def optimum(self, belief: Belief) -> Optimum:
+        lower, upper = (end.optimum(belief) for end in self.ends)
+        return Optimum(
+            np.array([lower.low, upper.low]), np.array([lower.high, upper.high]), lower.value + upper.value
+        )
+
+    def __repr__(self) -> str:
+        return f"the {percent(self.level)} interval score"

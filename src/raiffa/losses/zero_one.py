@@ -1,0 +1,47 @@
+"""All or nothing: the loss whose best action is a mode."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from raiffa.beliefs.base import Belief
+from raiffa.losses.base import Loss
+from raiffa.numeric.exact import floats, is_exact, positive
+from raiffa.numeric.minima import Optimum
+from raiffa.result import show
+
+
+@dataclass(frozen=True)
+class ZeroOne(Loss):
+    """Costs 1 unless the action is within `tolerance` of theta.
+
+    The best action is the mode or, with a tolerance, the centre of the likeliest window of twice that width.
+
+    >>> int(ZeroOne(tolerance=1)(theta=5, action=4))
+    0
+    """
+
+    tolerance: Any = 0
+    convex = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "tolerance", positive(self.tolerance, "the tolerance", or_zero=True))
+
+    def __call__(self, theta: Any, action: Any) -> Any:
+        reach = self.tolerance
+        if not is_exact(theta, action, reach):
+            # An error of just the tolerance is a hit, however it was rounded.
+            reach = float(reach) + 4 * np.spacing(np.abs(floats(theta)) + float(reach)) * bool(reach)
+        return np.asarray(abs(theta - action) > reach) * 1
+
+    def kinks(self, action: Any) -> Sequence[Any]:
+        return [floats(action) + side * float(self.tolerance) for side in (-1, 1)]
+
+    def optimum(self, belief: Belief) -> Optimum:
+        likeliest = belief.mode(self.tolerance)
+        return likeliest._replace(value=1 - likeliest.value)
+
+    def __str__(self) -> str:
+        return f"0-1 loss (tolerance {show(self.tolerance)})" if self.tolerance else "0-1 loss"
