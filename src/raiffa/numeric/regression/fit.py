@@ -1,0 +1,184 @@
+"""A fit from start to finish: terms chosen on a sample of the draws, and coefficients from all of them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from raiffa.numeric.exact import Array
+from raiffa.numeric.regression.screening import Coordinate
+from raiffa.numeric.regression.selection import Selection
+from raiffa.numeric.regression.terms import Axis, Factor, Term, Values, design, tail, wave
+
+SAMPLE = 40_000  # draws from which terms are chosen
+CHUNK = 32_768  # draws whose terms are held at once
+HELD = 200_000  # values of terms that a fit keeps, so as not to work them out again
+# The spread of the log of the noise's scale from which weighting by it pays, and doing so once more.
+UNEQUAL = (0.3, 0.6)
+
+
+@dataclass(frozen=True)
+class Surface:
+    """A sum of terms. The coordinates after the predictors are `inner` surfaces, each using those before."""
+
+    axes: Sequence[Axis]
+    terms: Sequence[Term]
+    coefficients: Array
+    inner: Sequence["Surface"] = ()
+
+    def at(self, predictors: Sequence[Values], size: int) -> Array:
+        """The terms at `size` draws of the predictors."""
+        values, ones = list(predictors), np.ones(size)
+        for surface in self.inner:
+            made = surface.coefficients @ design(surface.terms, values, ones)
+            values.append(Values(self.axes[len(values)], made))
+        return design(self.terms, values, ones)
+
+    def designs(self, columns: Array) -> Iterator[tuple[slice, Array]]:
+        """The terms at each chunk of the draws."""
+        for start in range(0, columns.shape[1], CHUNK):
+            chunk = slice(start, start + CHUNK)
+            part = columns[:, chunk]
+            yield chunk, self.at(list(map(Values, self.axes, part)), part.shape[1])
+
+    def __call__(self, columns: Array) -> Array:
+        return np.concatenate([self.coefficients @ rows for _, rows in self.designs(columns)])
+
+
+CONSTANT = Surface([], [()], np.zeros(1))
+
+
+class Predictors:
+    """Columns (one per row of the array) to regress on, prepared once for any number of responses.
+
+    >>> rng = np.random.default_rng(1)
+    >>> x = rng.normal(size=(2, 2000))
+    >>> fit = Predictors(x, np.ones(2000), rng).fit(x[0] * x[1] + rng.normal(size=2000))
+    >>> fit(np.array([[1.0], [2.0]])).round().tolist()
+    [2.0]
+    """
+
+    def __init__(self, columns: Array, weights: Array, rng: np.random.Generator) -> None:
+        self.weights = weights
+        self.sample, self.sample_weights = _sample(weights, rng)
+        sampled = columns.take(self.sample, axis=1)
+        self.varying = np.flatnonzero(np.ptp(sampled, axis=1) > 1e-13 * np.abs(sampled).max(axis=1))
+        self.columns = columns if len(self.varying) == len(columns) else columns[self.varying]
+        self.coordinates = [Coordinate(*each) for each in enumerate(sampled[self.varying])]
+
+    def fit(self, response: Array, rounds: int = 10) -> "Fit":
+        """The conditional mean of the response. It is constant unless the predictors clearly matter."""
+        unit = float(np.abs(response).max()) or 1.0
+        sampled = response[self.sample] / unit
+        if not self.coordinates or np.ptp(sampled) < 1e-14:
+            return Fit(self, CONSTANT, self.weights, response)
+        weights = self.weights
+        selection = Selection(self.coordinates, sampled, self.sample_weights)
+        selection.grow(2)
+        for least in UNEQUAL:
+            if not (log_scale := self._log_scale(selection, least)):
+                break
+            precision = np.exp(-2 * log_scale(self.columns))
+            weights = self.weights * precision
+            selection = Selection(self.coordinates, sampled, self.sample_weights * precision[self.sample])
+            selection.grow(2)
+        return Fit(self, self._surface(selection, sampled, rounds), weights, response)
+
+    def _log_scale(self, pilot: Selection, least: float) -> Surface | None:
+        """The log of the noise's scale, a smooth sum over the predictors, if its spread exceeds `least`."""
+        if pilot.perfect:
+            return None
+        weights = self.sample_weights / self.sample_weights.sum()
+        sizes = np.abs(pilot.residuals / pilot.root)
+        logs = np.log(sizes + 0.1 * (sizes @ weights))
+        logs -= logs @ weights
+        shapes = [(wave, 1), (wave, 2), (tail, 0), (tail, 1)]
+        terms = [(), *((Factor(each, *shape),) for each in range(pilot.width) for shape in shapes)]
+        rows = design(terms, self.coordinates, np.ones(len(logs)))
+        coefficients = _least_squares(rows, logs, weights)
+        chance = 3 * len(terms) * (weights @ weights) * (logs**2 @ weights)
+        if (coefficients @ rows) ** 2 @ weights - chance < least**2:
+            return None
+        return Surface([coordinate.axis for coordinate in self.coordinates], terms, coefficients)
+
+    def _surface(self, selection: Selection, sampled: Array, rounds: int) -> Surface:
+        """Finish a selection, offering it shapes of a straight index and then of its own fit.
+
+        These catch what no short sum of products can: a threshold on a sum, or a curve applied to one.
+        """
+        inner: list[Surface] = []
+
+        def offer(terms: list[Term]) -> None:
+            rows = design(terms, selection.coordinates, np.ones(len(sampled)))
+            inner.append(Surface([], terms, _least_squares(rows, sampled, selection.root**2)))
+            selection.extend(inner[-1].coefficients @ rows, terms)
+
+        if selection.intricate or selection.width > 2:
+            straight = Selection(self.coordinates, sampled, selection.root**2)
+            if len(straight.terms) > 2 and straight.convincing():
+                offer(straight.terms)
+        selection.grow(rounds)
+        if not inner and not selection.convincing():
+            return CONSTANT
+        if selection.intricate:
+            offer(selection.terms)
+            selection.grow(rounds // 2)
+        axes = [coordinate.axis for coordinate in selection.coordinates]
+        return Surface(axes, selection.terms, np.zeros(len(selection.terms)), inner)
+
+
+class Fit:
+    """A fitted conditional mean: its `values` at the draws and, when called, at other columns."""
+
+    def __init__(self, predictors: Predictors, surface: Surface, weights: Array, response: Array) -> None:
+        self._columns, self._varying, self._weights = predictors.columns, predictors.varying, weights
+        self.surface = surface
+        self._held = []
+        if len(predictors.sample) == len(weights) <= HELD / len(surface.terms):
+            self._held = [(slice(None), surface.at(predictors.coordinates, len(weights)))]
+        centre = response @ weights / weights.sum()
+        gram, scores = np.zeros((len(surface.terms),) * 2), np.zeros(len(surface.terms))
+        for chunk, rows in self._designs():
+            weighted = rows * weights[chunk]
+            gram += weighted @ rows.T
+            scores += weighted @ (response[chunk] - centre)
+        self._inverse = _inverse(gram)
+        coefficients = self._inverse @ scores
+        coefficients[0] += centre
+        self.surface = replace(surface, coefficients=coefficients)
+        self.values = self._summed(coefficients)
+
+    def __call__(self, columns: Array) -> Array:
+        return self.surface(columns[self._varying])
+
+    def influence(self, amounts: Array) -> Array:
+        """How much `amounts @ values` moves with the response at each draw."""
+        total = sum(rows @ amounts[chunk] for chunk, rows in self._designs())
+        return self._weights * self._summed(self._inverse @ total)
+
+    def _designs(self) -> Iterable[tuple[slice, Array]]:
+        return self._held or self.surface.designs(self._columns)
+
+    def _summed(self, coefficients: Array) -> Array:
+        return np.concatenate([coefficients @ rows for _, rows in self._designs()])
+
+
+def _least_squares(rows: Array, response: Array, weights: Array) -> Array:
+    weighted = rows * weights
+    return _inverse(weighted @ rows.T) @ (weighted @ response)
+
+
+def _inverse(gram: Array) -> Array:
+    """The inverse, with a ridge just large enough to outweigh rounding where terms are collinear."""
+    scale = 1 / np.sqrt(gram.diagonal() + 1e-300)
+    return np.linalg.inv(gram * scale * scale[:, None] + 1e-13 * np.eye(len(gram))) * scale * scale[:, None]
+
+
+def _sample(weights: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+    """About SAMPLE draws that stand for all, and their weights. The heavier a draw, the likelier it is."""
+    rows = np.flatnonzero(weights > 1e-12 * weights.max())
+    if len(rows) <= SAMPLE:
+        return rows, weights[rows]
+    chances = np.minimum(weights[rows] * (SAMPLE / weights.sum()), 1)
+    kept = rng.random(len(rows)) < chances
+    return rows[kept], weights[rows[kept]] / chances[kept]

@@ -1,0 +1,133 @@
+"""Finding the few products worth testing among many thousands.
+
+Each candidate is a parent term times one shape. Summed within the bins of a coordinate, the products
+of parents and residuals score every shape of that coordinate at once.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import combinations, islice, pairwise
+
+import numpy as np
+
+from raiffa.numeric.exact import Array
+from raiffa.numeric.regression import terms as shapes
+from raiffa.numeric.regression.terms import Axis, Factor, Shape, Term, Values, design, times
+
+WAVES = 16
+MAX_FACTORS = 6  # in one product
+MAX_PARENTS = 48  # from the fit, and as many again that are products of lines
+MIN_SIDE = 5  # draws on each side of a step
+HOPELESS = 0.4  # a score below this share of its hurdle is not worth an exact test
+_MIRROR: dict[Shape, Shape] = {shapes.rise: shapes.fall, shapes.above: shapes.below}
+
+
+class Coordinate(Values):
+    """A coordinate at the draws from which terms are chosen: sorted, binned, and with its shapes."""
+
+    def __init__(self, position: int, raw: Array) -> None:
+        self.order = np.argsort(raw)
+        self.ordered = raw[self.order]
+        super().__init__(Axis.of(self.ordered), raw)
+        edges = self.axis.edges
+        ends = self.ordered.searchsorted(edges, "right")
+        self.starts = np.append(0, ends[:-1])
+        counts = ends - self.starts
+        middles = Values(self.axis, np.add.reduceat(self.ordered, self.starts) / counts)
+        cuts = edges[(ends >= MIN_SIDE) & (ends <= len(raw) - MIN_SIDE)]
+        curves = [Factor(position, shapes.wave, turns) for turns in range(1, min(WAVES + 1, len(edges) - 1))]
+        if edges[0] > 0 and len(edges) > 2:
+            curves += [Factor(position, shapes.logarithm), Factor(position, shapes.reciprocal)]
+        families = [
+            [Factor(position)],
+            curves,
+            [Factor(position, shapes.rise, knot) for knot in cuts[1::2].tolist()],
+            [Factor(position, shapes.above, knot) for knot in cuts.tolist()],
+        ]
+        self.factors = [factor for family in families for factor in family]
+        self.costs = np.array([factor.cost for factor in self.factors])
+        bounds = np.cumsum([0, *map(len, families)])
+        self.families = [slice(*pair) for pair in pairwise(bounds) if pair[0] < pair[1]]
+        binned = np.array([factor.shape(middles, factor.knot) for factor in self.factors], dtype=float)
+        self.binned = _straightened(binned, counts / len(raw))
+
+    @cached_property
+    def angle(self) -> Array:
+        angles = np.empty(len(self.raw), dtype=np.float32)
+        angles[self.order] = Values(self.axis, self.ordered).angle  # far quicker on sorted values
+        return angles
+
+    def scores(self, products: Array) -> Array:
+        """The chi-squared of each parent (in rows) times each shape, from parents times residuals."""
+        ordered = products.take(self.order, axis=1)
+        sums = np.add.reduceat(ordered, self.starts, axis=1).astype(float)
+        squares = np.add.reduceat(np.square(ordered, out=ordered), self.starts, axis=1).astype(float)
+        return (sums @ self.binned.T) ** 2 / (squares @ self.binned.T**2 + 1e-300)
+
+    def sharpened(self, step: Factor, product: Array) -> Factor:
+        """A step moved from the edge of a bin to the best place between the neighbouring edges."""
+        edge, size = self.axis.edges.searchsorted(step.knot), len(product)
+        last = self.starts[edge + 2] if edge + 2 < len(self.starts) else size
+        counts = np.arange(max(self.starts[edge], MIN_SIDE), min(last, size - MIN_SIDE) + 1)
+        counts = counts[self.ordered[counts] > self.ordered[counts - 1]]
+        sums = np.cumsum(product[self.order], dtype=float)
+        contrast = (sums[counts - 1] - sums[-1] * counts / size) ** 2 / (counts * (size - counts))
+        return step._replace(knot=float(self.ordered[counts[contrast.argmax()] - 1]))
+
+
+def _straightened(binned: Array, shares: Array) -> Array:
+    """Shapes less their mean and, after the first, less the line: a fit mostly has those already."""
+    centred = binned - (binned @ shares)[:, None]
+    line = centred[0]
+    centred[1:] -= np.outer(centred[1:] @ (shares * line) / (shares @ line**2), line)
+    return centred * (np.abs(centred).max(axis=1) > 1e-9 * np.abs(binned).max(axis=1))[:, None]
+
+
+def _parents(fitted: Sequence[Term], width: int, thorough: bool) -> list[Term]:
+    """The fit's terms, each of them less one factor, and products of lines, which may act only jointly."""
+    lines = [Factor(position) for position in range(width)]
+    degrees = (0, 1, 2, 3) if thorough else (0, 1)
+    products = (product for degree in degrees for product in combinations(lines, degree))
+    trimmed = (term[:i] + term[i + 1 :] for term in fitted for i in range(len(term)))
+    own = dict.fromkeys(term for term in (*fitted, *trimmed) if len(term) < MAX_FACTORS)
+    return list(dict.fromkeys([*islice(products, MAX_PARENTS), *islice(own, MAX_PARENTS)]))
+
+
+def shortlist(
+    coordinates: Sequence[Coordinate], width: int, fitted: Sequence[Term], residuals: Array, thorough: bool
+) -> dict[Term, float]:
+    """The most promising new terms, each with the chi-squared that it must reach.
+
+    The first `width` coordinates are the predictors; `fitted` has the strongest terms first.
+    """
+    parents = _parents(fitted, width, thorough)
+    products = design(parents, coordinates, residuals.astype(np.float32))
+    products /= np.maximum(np.abs(products).max(axis=1, keepdims=True), 1e-30)
+    # The more terms of a kind are tried, the better the best of them looks by chance.
+    tries = np.array([len(coordinates) * (len(parents) if parent else 1) for parent in parents])
+    hurdles = 4 + 2 * np.log(tries)
+    found = sorted(_best_of_families(coordinates, products, hurdles), key=lambda each: -each[0])
+    candidates: dict[Term, float] = {}
+    for _, row, factor in found[: 8 + math.ceil(8 * math.sqrt(width))]:
+        if factor.shape is shapes.above:
+            factor = coordinates[factor.coordinate].sharpened(factor, products[row])
+        # Shapes were scored apart from the constant and the line, so those are offered with them.
+        mirror = factor._replace(shape=_MIRROR.get(factor.shape, factor.shape))
+        for each in (factor, mirror, Factor(factor.coordinate)):
+            candidates.setdefault(times(parents[row], each), hurdles[row] + each.cost)
+        candidates.setdefault(parents[row], hurdles[row])
+    return {term: hurdle for term, hurdle in candidates.items() if term not in fitted}
+
+
+def _best_of_families(
+    coordinates: Sequence[Coordinate], products: Array, hurdles: Array
+) -> Iterator[tuple[float, int, Factor]]:
+    """For each parent, coordinate and family of shapes: the best one's merit, the parent's row, the shape."""
+    for coordinate in coordinates:
+        scores = coordinate.scores(products)
+        for family in coordinate.families:
+            best = scores[:, family].argmax(axis=1) + family.start
+            merits = scores[np.arange(len(best)), best] / (hurdles + coordinate.costs[best])
+            for row in np.flatnonzero(merits > HOPELESS).tolist():
+                yield merits[row], row, coordinate.factors[best[row]]
