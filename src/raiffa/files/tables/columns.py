@@ -1,0 +1,116 @@
+"""A table of records: named columns, read as numbers or as text when they are asked for."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from raiffa.errors import RaiffaError, listing, located, unknown
+from raiffa.files.tables.cells import Cell, is_error, is_missing, key, text_of
+from raiffa.files.tables.formats import read_grid, source_of
+from raiffa.files.tables.grid import OTHER, Grid
+from raiffa.files.tables.heading import find_columns
+from raiffa.files.tables.layout import SAMPLE, find_layout
+from raiffa.files.tables.notation import is_number
+from raiffa.numeric.exact import Array
+
+_TRUTH = {"true": 1.0, "false": 0.0}
+
+
+class Columns:
+    """A header and its records. `notes` say what else the file held, and `source` what to call it."""
+
+    def __init__(self, grid: Grid, source: str) -> None:
+        with located(source):
+            layout = find_layout(grid)
+            if not len(layout.records):
+                raise RaiffaError("it has a header, but no rows beneath it")
+            self._positions, notes = find_columns(grid, layout)
+            if not self._positions:
+                raise RaiffaError("it has no named columns")
+        self.grid, self.source, self.rows = grid, source, layout.records
+        self.names = list(self._positions)
+        self.notes = [*grid.notes, *layout.notes, *notes]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def find(self, name: str) -> str:
+        """The column that is meant by a name, whatever its case and spaces."""
+        if name in self._positions:
+            return name
+        wanted = key(name.replace("_", " "))
+        found = [each for each in self.names if key(each.replace("_", " ")) == wanted]
+        found = found or [each for each in self.names if each.startswith(f"{name} (column ")]
+        with located(self.source):
+            if len(found) > 1:
+                raise RaiffaError(
+                    f"{name!r} could be any of the columns {listing(map(repr, found))}: name one"
+                )
+            if not found:
+                raise unknown("column", name, self.names)
+        return found[0]
+
+    def place(self, row: int, name: str) -> str:
+        """Where the cell of a record, counted from 0, stands in the file."""
+        return f"{self.source}, row {self.rows[row] + (not self.grid.headed)}, column {name!r}"
+
+    def text(self, name: str) -> list[str]:
+        """A column as names. `None` and `NA` are names like any other, and an empty cell is `""`."""
+        column = self._positions[self.find(name)]
+        with located(self.source):
+            return list(map(text_of, self.grid.column(column, self.rows.tolist())))
+
+    def is_numeric(self, name: str) -> bool:
+        """Whether a column is meant to hold numbers. It may have bad cells, which `numbers` names."""
+        column, rows = self._positions[self.find(name)], self.rows[:SAMPLE]
+        if np.isfinite(self.grid.plain[rows, column]).all():
+            return True
+        plain = self.grid.plain[self.rows, column]
+        if np.isfinite(plain).sum() >= max((plain == OTHER).sum(), 1):
+            return True
+        cells = self.grid.column(column, self.rows[~np.isnan(plain)][:SAMPLE].tolist())
+        texts = [text_of(cell) for cell in cells if not is_number(cell)]
+        words = sum(not is_missing(text) and text.lower() not in _TRUTH for text in texts)
+        numbers = len(cells) - len(texts) + sum(is_error(text) or text.lower() in _TRUTH for text in texts)
+        return bool(cells) and numbers >= words and (numbers > 0 or set(texts) != {"None"})
+
+    def numbers(self, names: Iterable[str] | None = None) -> Array:
+        """The named columns, or all, as floats: a row for each record. A cell that is no number is refused.
+
+        Where the cells lie together, this is a view of the table and not a copy.
+        """
+        names = self.names if names is None else [self.find(name) for name in names]
+        columns = np.array([self._positions[name] for name in names], dtype=int)
+        rows, across = _run(self.rows), _run(columns)
+        both = isinstance(rows, np.ndarray) and isinstance(across, np.ndarray)
+        values = self.grid.plain[np.ix_(self.rows, columns) if both else (rows, across)]
+        plain = np.isfinite(values)
+        if plain.all():
+            return values
+        values = values.copy()
+        for row in np.flatnonzero(~plain.all(axis=1)).tolist():
+            for index in np.flatnonzero(~plain[row]).tolist():
+                cell = self.grid.cell(int(self.rows[row]), int(columns[index]))
+                values[row, index] = self._number(cell, row, names[index])
+        return values
+
+    def _number(self, cell: Cell, row: int, name: str) -> float:
+        try:
+            return float(self.grid.notation.read(cell))
+        except RaiffaError as error:
+            if (word := text_of(cell).lower()) in _TRUTH:
+                return _TRUTH[word]
+            raise RaiffaError(f"{self.place(row, name)} {error}") from None
+
+
+def _run(indices: Array) -> slice | Array:
+    """A slice in place of consecutive indices, since it takes no copy."""
+    together = len(indices) and (np.diff(indices) == 1).all()
+    return slice(int(indices[0]), int(indices[-1]) + 1) if together else indices
+
+
+def read_columns(path: str | Path, sheet: str | int | None = None, encoding: str | None = None) -> Columns:
+    """The records in a text table, a workbook or a Parquet file. `-` is standard input."""
+    grid = read_grid(path, sheet, encoding)
+    return Columns(grid, source_of(path, grid))

@@ -1,0 +1,123 @@
+"""Delimited text: its encoding, its separator and its cells."""
+
+import csv
+import re
+from io import StringIO
+
+from raiffa.errors import RaiffaError
+from raiffa.files.tables.grid import CellGrid, Grid
+from raiffa.files.tables.notation import is_number
+
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030", "cp949", "cp932"]
+ONE_COLUMN = "\x1f"  # the separator of a file that has none
+SEPARATORS = ["\t", ";", ",", "|", " ", ONE_COLUMN]  # in order of preference
+
+_DECLARED = re.compile(r'"?sep=([\t;,| ])"?[,;]*\r?\n', re.IGNORECASE)  # a first line that Excel obeys
+# What is left in one cell when numbers are parted at the wrong character.
+_FUSED = re.compile(r"[\t;,|] ?[-+]?[\d.]+$|^[-+\d.]+(?:[\t;,|]| +[-+\d.]+$)|[^ ][;,]$")
+
+
+def encoding_of(data: bytes) -> str | None:
+    """The encoding of some text, or `None` if it is ASCII and so reads alike in any."""
+    if data.isascii() and b"\0" not in data[:4]:
+        return None
+    import chardet
+
+    first = re.search(rb"[\0\x80-\xff]", data)
+    start = data.rfind(b"\n", 0, first.start() if first else 0) + 1  # chardet reads only so far
+    encoding = chardet.detect(data[start:], include_encodings=ENCODINGS)["encoding"]
+    if encoding is None:
+        raise RaiffaError("it is not a table: expected delimited text (CSV, TSV), xlsx, xls, ods or Parquet")
+    return encoding
+
+
+def encoding_notes(encoding: str | None) -> list[str]:
+    if encoding is None or encoding.lower().startswith("utf"):
+        return []
+    return [f"The text was read as {encoding}. If names look wrong, give --encoding."]
+
+
+def decode(data: bytes, encoding: str | None, errors: str = "strict") -> str:
+    try:
+        return data.decode(encoding or "utf-8", errors).removeprefix("\ufeff")
+    except LookupError:
+        raise RaiffaError(f"unknown encoding {encoding!r}: try utf-8, cp1252, gb18030 or cp949") from None
+    except UnicodeError:
+        raise RaiffaError(f"it is not {encoding} text: save it as UTF-8, or give --encoding") from None
+
+
+def split(text: str, separator: str, first_row: int = 0) -> list[list[str]]:
+    """The cells of each row. A quotation mark that is never closed would swallow rows, and is refused."""
+
+    def parse(strict: bool) -> tuple[list[list[str]], int]:
+        rows: list[list[str]] = []
+        reader = csv.reader(
+            StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict
+        )
+        try:
+            rows.extend(reader)
+        except csv.Error:
+            raise RaiffaError(
+                f"row {first_row + len(rows) + 1} has a quotation mark that is not closed, "
+                f"or a cell of over {csv.field_size_limit():,} characters"
+            ) from None
+        return rows, reader.line_num
+
+    rows, lines = parse(strict=False)
+    if lines > len(rows):
+        rows, _ = parse(strict=True)
+    if rows and not first_row and _DECLARED.match(text):
+        rows[0] = []
+    return rows
+
+
+def separator_of(text: str) -> str:
+    """The character that parts the first lines into the most numbers, under a header of as many cells.
+
+    >>> separator_of("a;b\\n1,5;2,5"), separator_of("a,b\\n1,5\\n2,5"), separator_of("a b\\n1,5 2,5")
+    (';', ',', ' ')
+    """
+    if declared := _DECLARED.match(text):
+        return declared[1]
+    lines: list[str] = []
+    for line in re.finditer(r"[^\r\n]+", text):
+        if not line[0].startswith("# ") and line[0].strip():
+            lines.append(line[0])
+            if len(lines) == 50 or (len(lines) > 2 and sum(map(len, lines)) > 20_000):
+                break
+    present = [each for each in SEPARATORS if each == ONE_COLUMN or any(each in line for line in lines)]
+    return max(present, key=lambda separator: _merit(lines, separator))
+
+
+def _merit(lines: list[str], separator: str) -> tuple[float, bool]:
+    try:
+        rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines]
+    except csv.Error:
+        return -1, False
+    least = 1 if separator == ONE_COLUMN else 2
+    shares = [_share_of_numbers(row[:12]) if len(row) >= least else 0 for row in rows]
+    first = next((index for index, share in enumerate(shares) if share), None)
+    if first is None:
+        return 0, 2 * sum(len(row) >= least for row in rows) > len(rows)
+    if separator == " ":  # prose has spaces, and now and then a number
+        shares = [share if share >= 0.5 else share / 10 for share in shares]
+    return sum(shares), first == 0 or len(rows[first - 1]) == len(rows[first])
+
+
+def _share_of_numbers(row: list[str]) -> float:
+    others = [cell for cell in row if cell.strip() and not is_number(cell)]
+    filled = sum(bool(cell.strip()) for cell in row)
+    if not filled or any(_FUSED.search(cell[:200]) for cell in others):
+        return 0
+    return 1 - len(others) / filled
+
+
+def read_delimited(data: bytes, encoding: str | None) -> Grid:
+    found = None if encoding else encoding_of(data)
+    text = decode(data, encoding or found)
+    if re.match(r"\s*(?:<[?!a-zA-Z][^,;\t]*>|%PDF-|\{\s*\")", text[:1000]):
+        raise RaiffaError("it is a document (HTML, XML, JSON or PDF), not a table: save it as CSV or xlsx")
+    separator = separator_of(text)
+    grid = CellGrid(split(text, separator), separator)
+    grid.notes += encoding_notes(found)
+    return grid

@@ -1,0 +1,50 @@
+"""A table written for a spreadsheet or another program."""
+
+import csv
+from collections.abc import Iterable, Sequence
+from io import StringIO
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from raiffa.errors import RaiffaError
+from raiffa.files.tables.notation import is_number
+from raiffa.files.writing import write_file
+
+
+def write_table(
+    path: str | Path, header: Sequence[str], columns: Sequence[Any], sources: Iterable[str | Path] = ()
+) -> None:
+    """Write equally long columns as CSV, or as TSV if the name ends in .tsv or .tab. `-` is standard output.
+
+    Floats keep every digit. Text that a spreadsheet would run as a formula gets an apostrophe before it.
+    """
+    suffix = Path(path).suffix.lower()
+    if suffix in (".xlsx", ".xlsm", ".xls", ".ods", ".parquet"):
+        raise RaiffaError(f"cannot write {path}: tables are written as text, so name a .csv or .tsv file")
+    text = StringIO()
+    writer = csv.writer(text, delimiter="\t" if suffix in (".tsv", ".tab") else ",", lineterminator="\n")
+    writer.writerow(map(_written, header))
+    writer.writerows(zip(*map(_column, columns), strict=True))
+    content = text.getvalue()
+    if str(path) == "-":
+        print(content, end="")
+    else:
+        # Without the mark, Excel reads UTF-8 in the system's own encoding.
+        write_file(path, content if content.isascii() else "\ufeff" + content, sources)
+
+
+def _column(values: Any) -> Iterable[Any]:
+    if isinstance(values, np.ndarray) and values.dtype.kind in "fiu":
+        return values.tolist()
+    return map(_written, values)
+
+
+def _written(value: Any) -> Any:
+    if not isinstance(value, str):
+        return float(value) if isinstance(value, Real) and not isinstance(value, Integral) else value
+    value = value.replace("\r", "\n")
+    runs = value.lstrip().startswith(("=", "+", "-", "@")) and not is_number(value)
+    return f"'{value}" if runs else value

@@ -1,0 +1,99 @@
+"""Which kind of table a file is, by its first bytes and never by its name."""
+
+from io import BytesIO
+from pathlib import Path
+from typing import BinaryIO
+
+from raiffa.errors import RaiffaError, located
+from raiffa.files.reading import MB, name_of, opened
+from raiffa.files.tables.delimited import decode, encoding_of, read_delimited
+from raiffa.files.tables.grid import MAX_CELLS, Grid
+
+MAX_FILE = 8000 * MB
+MAX_HELD = 256 * MB  # what must be in memory whole: a pipe, UTF-16 text, and anything once unpacked
+LARGE = 8 * MB  # from here the compiled reader repays the time that it takes to load
+MANY_LINES = 500_000
+
+ZIP, OLE, PARQUET, GZIP = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1", b"\x1f\x8b"
+
+
+def read_grid(path: str | Path, sheet: str | int | None = None, encoding: str | None = None) -> Grid:
+    """The cells of a text table, of a Parquet file, or of one sheet of a workbook. `-` is standard input."""
+    on_disk = str(path) != "-" and Path(path).is_file()
+    with opened(path, MAX_FILE if on_disk else MAX_HELD) as file, located(name_of(path)):
+        grid = _read(file, Path(path).absolute() if on_disk else None, sheet, encoding)
+    grid.notes += filter(None, [grid.notation.note])
+    return grid
+
+
+def source_of(path: str | Path, grid: Grid) -> str:
+    """What a message calls the file, with its sheet if it has several."""
+    return f"{name_of(path)}, sheet {grid.sheet!r}" if grid.sheet else name_of(path)
+
+
+def _read(file: BinaryIO, path: Path | None, sheet: str | int | None, encoding: str | None) -> Grid:
+    start = file.read(4)
+    size = file.seek(0, 2)
+    file.seek(0)
+    if start in (ZIP, OLE):
+        from raiffa.files.tables.workbook import read_workbook
+
+        return read_workbook(_whole(file), sheet)
+    if sheet is not None:
+        raise RaiffaError("it is not a workbook, so it has no sheets: leave out --sheet")
+    if start == PARQUET:
+        from raiffa.files.tables.parquet import ParquetGrid
+
+        return ParquetGrid(file)
+    if start.startswith(GZIP):
+        return _text(_unpacked(file), encoding)
+    if path is None or size < LARGE or _is_wide(start, encoding):
+        return _text(_whole(file), encoding)
+    from raiffa.files.tables.large import LargeGrid
+
+    def fetch(offset: int, length: int) -> bytes:
+        with opened(path, MAX_FILE) as again:
+            again.seek(offset)
+            return again.read(length)
+
+    return LargeGrid(fetch, size, encoding)
+
+
+def _text(data: bytes, encoding: str | None) -> Grid:
+    if len(data) < LARGE:
+        lines = max(data.count(b"\n"), data.count(b"\r"))
+        if lines < MANY_LINES and (len(data) < MAX_CELLS or sum(map(data.count, b",;\t")) < MAX_CELLS // 2):
+            return read_delimited(data, encoding)
+    from raiffa.files.tables.large import LargeGrid
+
+    if _is_wide(data[:4], encoding):
+        data, encoding = decode(data, encoding or encoding_of(data[:MB])).encode(), "utf-8"
+    return LargeGrid(lambda offset, length: data[offset : offset + length], len(data), encoding)
+
+
+def _is_wide(start: bytes, encoding: str | None) -> bool:
+    """Whether each character takes two bytes or more."""
+    if encoding:
+        return decode(b"a,b\n", encoding, errors="replace") != "a,b\n"
+    return start[:2] in (b"\xff\xfe", b"\xfe\xff") or b"\0" in start
+
+
+def _whole(file: BinaryIO) -> bytes:
+    if file.seek(0, 2) > MAX_HELD:
+        raise RaiffaError(f"such a file is limited to {MAX_HELD // MB} MB: save it as plain CSV in UTF-8")
+    file.seek(0)
+    return file.read()
+
+
+def _unpacked(file: BinaryIO) -> bytes:
+    import gzip
+    import zlib
+
+    text = BytesIO()
+    try:
+        with gzip.open(file) as packed:
+            while text.tell() <= MAX_HELD and (piece := packed.read(MB)):
+                text.write(piece)
+    except (OSError, EOFError, zlib.error):
+        raise RaiffaError("it is a damaged gzip file") from None
+    return _whole(text)

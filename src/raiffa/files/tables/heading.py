@@ -1,0 +1,129 @@
+"""The names of a table's columns, and which columns are no part of it."""
+
+import re
+from collections import Counter
+
+import numpy as np
+
+from raiffa.errors import RaiffaError, listing
+from raiffa.files.tables.cells import letters, text_of
+from raiffa.files.tables.grid import OTHER, Grid
+from raiffa.files.tables.layout import Layout
+from raiffa.files.tables.notation import is_number
+from raiffa.numeric.exact import Array
+
+# What pandas and readr call a column that they found without a name.
+_UNNAMED = re.compile(r"Unnamed: \d+(?:\.\d+)?|\.\.\.\d+|__index_level_\d+__|")
+
+
+def find_columns(grid: Grid, layout: Layout) -> tuple[dict[str, int], list[str]]:
+    """Each column's position by its name, and notes on those that were left out or renamed."""
+    rows = layout.records
+    if layout.header is None:
+        used = [column for column in range(grid.plain.shape[1]) if _filled(grid, rows, column).any()]
+        return {f"column {number}": column for number, column in enumerate(used, 1)}, []
+    names = _names(grid, layout.header, rows)
+    named = [column for column, name in enumerate(names) if name]
+    edge = _right_edge(grid, rows, names) if named else len(names)
+    index, aside = [], []
+    for column, name in enumerate(names):
+        if (name and column < edge) or not (filled := _filled(grid, rows, column)).any():
+            names[column] = name if column < edge else ""
+        elif (
+            not name
+            and (grid.headed or not named or column < named[0])
+            and _is_index(grid.plain[rows, column])
+        ):
+            index.append(column)
+        elif column < edge and named and column > named[-1] and _numbers(grid, rows[filled], column):
+            raise _overflow(grid, rows[filled], column, len(named))
+        elif column < edge and 2 * filled.sum() > len(rows):
+            names[column] = f"column {letters(column)}"
+        else:
+            names[column] = ""
+            aside.append(column)
+    notes = [
+        f"Left out as {what}: column {listing(map(letters, columns))}."
+        for columns, what in [(index, "row numbers"), (aside, "notes beside the table")]
+        if columns
+    ]
+    notes += _tell_apart(grid, layout.header, names)
+    return {name: column for column, name in enumerate(names) if name}, notes
+
+
+def _filled(grid: Grid, rows: Array, column: int) -> Array:
+    return ~np.isnan(grid.plain[rows, column])
+
+
+def _numbers(grid: Grid, rows: Array, column: int) -> bool:
+    plain = grid.plain[rows, column]
+    return np.isfinite(plain).any() or any(map(is_number, grid.column(column, rows[:1000].tolist())))
+
+
+def _names(grid: Grid, header: int, rows: Array) -> list[str]:
+    names = grid.texts(header)
+    if grid.separator and re.match("#(?: |$)", names[0]) and np.isfinite(grid.plain[rows[0], 0]):
+        if grid.separator == " " and not _filled(grid, rows, len(names) - 1).any():
+            names = [*names[1:], ""]  # NumPy writes its header as a comment
+        elif names[0] != "#" and not names[0].startswith("# of "):
+            names[0] = names[0][2:]
+    if _has_row_names(grid, header, rows):
+        names = ["", *names[:-1]]
+    return ["" if _UNNAMED.fullmatch(name) else name for name in names]
+
+
+def _has_row_names(grid: Grid, header: int, rows: Array) -> bool:
+    """Whether this is R's `write.table`, whose header has no cell over the row names."""
+    width = grid.plain.shape[1]
+    if not grid.separator or len(grid.row(header)) != width - 1 or not _filled(grid, rows, width - 1).all():
+        return False
+    first = grid.plain[rows, 0]
+    return np.array_equal(first, np.arange(1, len(rows) + 1)) or (
+        grid.separator != "," and (first == OTHER).all()
+    )
+
+
+def _right_edge(grid: Grid, rows: Array, names: list[str]) -> int:
+    """The empty column beyond which lies something shorter than the table, such as a box of statistics."""
+    first = next(column for column, name in enumerate(names) if name)
+    for column in range(first + 1, len(names)):
+        if not names[column] and not _filled(grid, rows, column).any():
+            beyond = ~np.isnan(grid.plain[rows[-1], column:])
+            if not (beyond & np.array(names[column:], dtype=bool)).any():
+                return column
+    return len(names)
+
+
+def _is_index(values: Array) -> bool:
+    if not np.isfinite(values).all() or (values % 1).any() or values.min() < 0:
+        return False
+    steps = np.diff(values)
+    return bool(
+        (steps > 0).all() or 2 * (steps == 1).sum() > len(steps) or len(np.unique(values)) == len(values)
+    )
+
+
+def _overflow(grid: Grid, rows: Array, column: int, width: int) -> RaiffaError:
+    row = int(rows[0])
+    hint = ", or put quotation marks around numbers that have commas" if grid.separator == "," else ""
+    return RaiffaError(
+        f"row {row + 1} has {text_of(grid.cell(row, column))[:40]!r} in column {letters(column)}, beyond the "
+        f"{width} that the header names: name that column{hint}"
+    )
+
+
+def _tell_apart(grid: Grid, header: int, names: list[str]) -> list[str]:
+    """Rename columns that share a name, after the heading above them or else their letters."""
+    counts = Counter(filter(None, names))
+    shared = [column for column, name in enumerate(names) if counts[name] > 1]
+    if not shared:
+        return []
+    above = grid.texts(header - 1) if header else []
+    for column in range(1, len(above)):
+        above[column] = above[column] or above[column - 1]  # a merged cell has its text at the left
+    renamed = [f"{above[column]} {names[column]}".strip() for column in shared] if above else []
+    if len(set(renamed) - set(names)) < len(shared):
+        renamed = [f"{names[column]} (column {letters(column)})" for column in shared]
+    for column, name in zip(shared, renamed, strict=True):
+        names[column] = name
+    return [f"Columns that share a name were called {listing(map(repr, renamed))}."]

@@ -1,0 +1,227 @@
+"""Where the header and the records stand in a grid, among titles, comments, notes and totals."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+
+from raiffa.errors import RaiffaError, listing
+from raiffa.files.tables.cells import is_error, is_missing, is_remark, text_of
+from raiffa.files.tables.grid import OTHER, Grid
+from raiffa.files.tables.notation import CURRENCY, is_number
+from raiffa.files.tables.workings import ANY, agreement, suspicion
+from raiffa.numeric.exact import Array
+
+SAMPLE = 200  # rows from which the shape of a record is judged
+FOOTER = 50  # rows at the end that may be notes and totals
+
+_COMMENT = re.compile(r"#(?:$|[ #])")
+_RULE = re.compile(r":?[-=_]{3,}:?")
+_UNIT = re.compile(rf"[-–—%]|[(\[]\D*[)\]]|{CURRENCY}|units?|[kmµc]?[gmsl]|years?|days?|count", re.IGNORECASE)
+
+
+class Layout(NamedTuple):
+    header: int | None
+    records: Array  # the rows that hold them
+    notes: list[str]
+
+
+def find_layout(grid: Grid) -> Layout:
+    if grid.headed:
+        return Layout(0, np.arange(1, len(grid.plain)), [])
+    rows = np.flatnonzero(~np.isnan(grid.plain).all(axis=1))
+    if not len(rows):
+        raise RaiffaError("it is empty")
+    header, first, numeric = _top(grid, rows)
+    above = [row for row in rows[rows < first].tolist() if row != header]
+    records, repeated = _without_interruptions(grid, rows[rows >= first], header, numeric)
+    records, below = _without_footer(grid, records, numeric)
+    records, totals = _without_totals(grid, records, numeric)
+    notes = [] if header is not None else ["There is no header, so the columns are named by number."]
+    for left_out, what in [
+        ([row for row in above if not _is_comment(grid, row)], "not part of the table"),
+        (repeated, "the header again"),
+        (totals, "a summary of the other rows"),
+        (below, "a note below the table"),
+    ]:
+        if left_out:
+            notes.append(f"Left out as {what}: {listing(_describe(grid, row) for row in left_out)}.")
+    return Layout(header, records, notes)
+
+
+def _describe(grid: Grid, row: int) -> str:
+    return f"row {row + 1} ({_label(grid, row)[:40]!r})"
+
+
+def _label(grid: Grid, row: int) -> str:
+    return next(filter(None, map(text_of, grid.row(row))), "")
+
+
+def _is_comment(grid: Grid, row: int) -> bool:
+    first = text_of(grid.cell(row, 0))
+    return bool(_COMMENT.match(first)) and not is_error(first)
+
+
+def _top(grid: Grid, rows: Array) -> tuple[int | None, int, Array]:
+    """The header's row, the row from which records may start, and which columns hold numbers."""
+    head = rows[: max(SAMPLE // 2, min(2 * SAMPLE, 100_000 // grid.plain.shape[1]))].tolist()
+    sample = [row for row in head if not _is_comment(grid, row)][:SAMPLE] or head
+    numbers, filled = grid.numeric(sample), ~np.isnan(grid.plain[sample])
+    shapes = Counter(map(bytes, numbers[numbers.any(axis=1)]))
+    if not shapes:
+        header = sample[int(filled.sum(axis=1).argmax())]
+        return header, header + 1, numbers[0]
+    numeric = np.frombuffer(max(shapes, key=lambda shape: shapes[shape] * shape.count(1)), dtype=bool)
+    is_record = 2 * numbers[:, numeric].sum(axis=1) > numeric.sum()
+    keyed = [_label(grid, row).endswith(":") for row in sample[:20]]  # such as "Seed:, 1"
+    is_record[:20] &= ~np.array(keyed) | all(keyed[1:])
+    start = int(is_record.argmax())
+    header = _header(grid, [row for row in head if row < sample[start]], numeric)
+    if header is not None:
+        below = int(rows[rows > header][0])
+        return header, (below if _is_units(grid, below, numeric) else header) + 1, numeric
+    if _is_numbered_header(grid, sample[start:], numeric):
+        return sample[start], sample[start] + 1, numeric
+    if (filled[start] & ~numeric).any() and not numbers[start, filled[start]].all():
+        raise RaiffaError(
+            f"{_describe(grid, sample[start])} has no header above it: add a row of column names"
+        )
+    broken = [row for row in sample[:start] if is_missing(_label(grid, row)) or is_number(_label(grid, row))]
+    return None, min([*broken, sample[start]]), numeric
+
+
+def _header(grid: Grid, above: list[int], numeric: Array) -> int | None:
+    """The row with names over the most columns of numbers, and of two such rows the lower."""
+
+    def merit(row: int) -> tuple[int, bool, int, int]:
+        texts = grid.texts(row)
+        names = [texts[column] for column in np.flatnonzero(numeric) if texts[column]]
+        count = 0 if all(map(is_missing, names)) else sum(not is_number(name) for name in names)
+        is_label = not _is_comment(grid, row) and not (row != above[0] and _is_units(grid, row, numeric))
+        # R writes no name over its row names, so that the header is one cell short.
+        return min(count, max(numeric.sum() - 1, 1)), is_label, sum(map(bool, texts)), row
+
+    best = max(map(merit, above), default=(0, False, 0, 0))
+    if not best[0] or (best[2] == 1 and numeric.sum() > 2):
+        return None
+    return best[3]
+
+
+def _is_units(grid: Grid, row: int, numeric: Array) -> bool:
+    texts = list(filter(None, grid.texts(row)))
+    if numeric.sum() == 1 and texts == ["-"]:
+        return False  # a missing number
+    letters = all(len(text) == 1 and text.isalpha() for text in texts)
+    return not letters and all(map(_UNIT.fullmatch, texts))
+
+
+def _is_numbered_header(grid: Grid, rows: list[int], numeric: Array) -> bool:
+    """Whether a first row of rising whole numbers, such as pandas' 0, 1, 2, differs in kind from the rest."""
+    first, rest = grid.plain[rows[0]], grid.plain[rows[1:]]
+    names, values = first[np.isfinite(first)], rest[:, np.isfinite(first)]
+    if len(rows) < 2 or not len(names) or (names % 1).any() or (np.diff(names) <= 0).any():
+        return False
+    corner = int((~np.isnan(rest[0])).argmax())
+    if np.isnan(first[corner]) and not np.isnan(rest[:, corner]).any() and names[0] == 0:
+        return True
+    return len(names) > 1 and bool((values != values.round()).any(axis=0).all())
+
+
+def _without_interruptions(
+    grid: Grid, rows: Array, header: int | None, numeric: Array
+) -> tuple[Array, list[int]]:
+    """The rows that are not comments, ruled lines or the header again, and those that are the last."""
+    lead = int(numeric.argmax())
+    suspect = grid.plain[rows, lead] == OTHER
+    if not numeric[0]:
+        suspect |= np.isnan(grid.plain[rows, lead])
+    elif not numeric.any():
+        suspect[:] = False
+    names = [] if header is None else grid.texts(header)
+    dropped, repeated = [], []
+    for row in rows[suspect].tolist():
+        first, second = text_of(grid.cell(row, 0)), text_of(grid.cell(row, lead))
+        if names and numeric.any() and second == names[lead] and grid.texts(row) == names:
+            repeated.append(row)
+        elif _RULE.fullmatch(second) or (
+            first.startswith("#") and not is_error(first) and (numeric[0] or _is_comment(grid, row))
+        ):
+            dropped.append(row)
+    return np.delete(rows, np.searchsorted(rows, dropped + repeated)), repeated
+
+
+def _without_footer(grid: Grid, rows: Array, numeric: Array) -> tuple[Array, list[int]]:
+    """The rows down to the last that is, or was meant to be, a record; and the notes after it."""
+    end = len(rows)
+    if not numeric.any():
+        return rows, []
+    for position in range(len(rows) - 1, max(len(rows) - FOOTER, 0), -1):
+        row = int(rows[position])
+        numbers, label = grid.numeric([row])[0], _label(grid, row)
+        share = numbers[numeric].mean()
+        if share > 0.5 or is_missing(label) or is_number(label):
+            break
+        if row - rows[position - 1] > 1:  # after an empty row
+            if share < 0.5 or is_remark(label) or suspicion(label).wholly:
+                end = position
+        elif position == end - 1 and is_remark(label) and not numbers.any():
+            end = position
+    return rows[:end], rows[end:].tolist()
+
+
+def _without_totals(grid: Grid, rows: Array, numeric: Array) -> tuple[Array, list[int]]:
+    """The rows but for totals and averages at either end, which their numbers must bear out."""
+    if len(rows) < 3 or not numeric.any():
+        return rows, []
+    end = len(rows)
+    while end > max(2, len(rows) - FOOTER) and _may_be_total(grid, rows[end - 2 : end].tolist(), numeric):
+        end -= 1
+    start = int(suspicion(_label(grid, int(rows[0]))).kinds == {"sum"} and end > 2)
+    if (start, end) == (0, len(rows)):
+        return rows, []
+    columns = np.flatnonzero(numeric)[:SAMPLE]
+    values = grid.values(rows, columns)
+    kept, totals = list(range(start, end)), []
+    for position in [*range(end, len(rows)), *range(start)]:
+        apart = position >= end and rows[position] - rows[end - 1] > position - end + 1
+        if _is_total(grid, int(rows[position]), values[position], values[kept], numeric, apart):
+            totals.append(position)
+        else:
+            kept.append(position)
+    return np.delete(rows, totals), rows[totals].tolist()
+
+
+def _name(grid: Grid, row: int) -> str:
+    """A row's first cell that is not a number."""
+    return next((text_of(cell) for cell in grid.row(row) if text_of(cell) and not is_number(cell)), "")
+
+
+def _may_be_total(grid: Grid, pair: list[int], numeric: Array) -> bool:
+    previous, row = pair
+    name = _name(grid, row)
+    if name:
+        return suspicion(name).wholly or name.casefold() in ("all", "全部", "전체")
+    return row - previous > 1 or bool(_name(grid, previous)) or np.isnan(grid.plain[row, numeric.argmax()])
+
+
+def _is_total(grid: Grid, row: int, line: Array, others: Array, numeric: Array, apart: bool) -> bool:
+    name = _name(grid, row)
+    said = suspicion(name)
+    close = agreement(
+        line, others, said.kinds or (frozenset({"sum", "mean"}) if not name else ANY - {"extreme"})
+    )
+    given = ~np.isnan(line)
+    if not said.wholly:
+        return bool(given.any() and close[given].all() and line[given].any())
+    among_numbers = name in [text for text, number in zip(grid.texts(row), numeric, strict=True) if number]
+    if among_numbers or said.certain or (apart and close.any()):
+        return True
+    if said.kinds & {"sum", "mean"}:
+        if (close & (line != 0)).any():
+            return True
+        raise RaiffaError(
+            f"{_describe(grid, row)} is named like a summary of the other rows, but its numbers are not one: "
+            "delete the row, or rename it if it is a record"
+        )
+    return bool(given.any() and close[given].all() and given.sum() > 1)

@@ -1,0 +1,174 @@
+"""Numbers as people write them, and the evidence on whether a file's decimal mark is a point or a comma."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from functools import lru_cache
+from itertools import islice
+
+from raiffa.errors import RaiffaError
+from raiffa.files.tables.cells import Cell, fault, text_of
+
+LONGEST = 400  # characters in a number
+WITNESSES = 60  # numbers that settle the decimal mark
+SURVEYED = 20_000  # cells in which they are sought
+
+CURRENCY = (
+    r"(?:US|NZ|HK|NT|[ACRS])?\$|[€£¥₩₹₽₺₪₫฿元円원]|kr\.?|zł|Rs\.?|"
+    "USD|EUR|GBP|JPY|CNY|RMB|KRW|CHF|CAD|AUD|NZD|INR|SEK|NOK|DKK|BRL"
+)
+_POWERS = {"%": -2, "k": 3, "K": 3, "thousand": 3, "M": 6, "m": 6, "million": 6, "bn": 9, "billion": 9}
+_POWERS |= {"万": 4, "萬": 4, "만": 4, "亿": 8, "億": 8, "억": 8}
+_WRITTEN = re.compile(
+    rf"(?P<before>(?:[-+( ]|{CURRENCY}){{0,8}})(?P<digits>[.,]?[0-9](?:[0-9.,']| (?=[0-9]))*+)"
+    r"(?:[eE](?P<power>[-+]?[0-9]{1,3})| ?/ ?(?P<over>0*[1-9][0-9]*+))?"
+    rf"(?: ?(?P<scale>{'|'.join(_POWERS)}))?(?P<after>(?:[-) ]|{CURRENCY}){{0,8}})"
+)
+# Thousands are grouped in threes, or in India in twos before the last three.
+_POINTED = re.compile(r"(?:\d*|[1-9]\d{0,2}([, '])\d{3}(?:\1\d{3})*|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d*)?")
+# The accounting formats show zero as a dash, beside a currency sign or padded to line up with the digits.
+_NIL = re.compile(rf"\s*(?:(?:{CURRENCY})\s*-|-\s*(?:{CURRENCY})|-\s\s)\s*")
+_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans("−–—‐‑’￥￦￡", "-----'¥₩£")
+_SWAPPED = str.maketrans(".,", ",.")
+_MARKS = {".": "point", ",": "comma"}
+
+
+@lru_cache(maxsize=4096)
+def readings(written: str) -> dict[str, Decimal | Fraction]:
+    """The value of a text under each decimal mark with which it is a number.
+
+    >>> readings("$(1,200)")
+    {'.': Decimal('-1200'), ',': Decimal('-1.200')}
+    >>> readings("1.200,5 %")
+    {',': Decimal('12.005')}
+    """
+    if len(written) > LONGEST:
+        return {}
+    written = written if written.isascii() else written.translate(_ASCII)
+    parts = _WRITTEN.fullmatch(text_of(written))
+    if not parts:
+        return dict.fromkeys(_MARKS, Decimal(0)) if _NIL.fullmatch(written) else {}
+    before, digits, power, over, scale, after = parts.groups("")
+    signs = re.sub(r"[^-+()]", "", f"{before}{after}")
+    metres = scale == "m" and not (before + after).strip("-+() ")
+    if signs not in ("", "+", "-", "()") or metres or digits.endswith(","):
+        return {}
+    sign, exponent = "-" * (signs in ("-", "()")), int(power or 0) + _POWERS.get(scale, 0)
+    values: dict[str, Decimal | Fraction] = {}
+    for mark, pointed in ((".", digits), (",", digits.translate(_SWAPPED))):
+        if _POINTED.fullmatch(pointed) and not (mark == "," and digits.endswith(".")):
+            value = Decimal(f"{sign}{re.sub(r'[^0-9.]', '', pointed)}e{exponent}")
+            if value.adjusted() < 300:
+                values[mark] = Fraction(value) / int(over) if over else value
+    return values
+
+
+def is_number(cell: Cell) -> bool:
+    """Whether a cell is a number, under either decimal mark."""
+    return bool(readings(cell)) if isinstance(cell, str) else type(cell) in (int, float)
+
+
+@dataclass(frozen=True)
+class Notation:
+    """A file's decimal mark, or none if nothing tells, and a number in the file that shows it."""
+
+    mark: str = ""
+    witness: str = ""
+    note: str = ""
+
+    def read(self, cell: Cell) -> Decimal | Fraction:
+        """A cell's exact value. A refusal is the rest of a sentence that begins with the cell's place."""
+        if type(cell) in (int, float) and math.isfinite(cell):
+            return _as_typed(cell)
+        values = readings(cell) if isinstance(cell, str) else {}
+        if self.mark in values:
+            return values[self.mark]
+        if not values:
+            raise RaiffaError(fault(cell))
+        if self.witness:
+            raise RaiffaError(
+                f"is {text_of(cell)!r}, but {self.witness!r} in the same file has a decimal "
+                f"{_MARKS[self.mark]}: use one decimal mark throughout"
+            )
+        small, large = min(values.values()), max(values.values())
+        if small != large:
+            raise RaiffaError(
+                f"is {text_of(cell)!r}, which could be {float(small):.15g} or {float(large):.15g}, and no "
+                "other number in the file tells which: write it without a thousands separator, or with "
+                "other than three decimals"
+            )
+        return small
+
+
+def _as_typed(value: float) -> Decimal | Fraction:
+    """What was typed for a workbook's float: a decimal of 15 digits, or a formula such as =1/3."""
+    if value == int(value):
+        return Decimal(repr(value))
+    typed = Decimal(f"{value:.15g}")
+    if len(typed.as_tuple().digits) < 14:
+        return typed
+    simple = Fraction(value).limit_denominator(1000)
+    return simple if abs(value) < 1e6 and math.isclose(simple, value, rel_tol=2e-15) else typed
+
+
+def notation_of(rows: Sequence[Sequence[Cell]], separator: str = "") -> Notation:
+    """The decimal mark that most of the numbers show, or failing that, the one that the file's habits do.
+
+    >>> notation_of([["1.200", "0,3"]], ";").mark, notation_of([["1.200", "3"]], ";").mark
+    (',', '')
+    """
+    marked = (cell for row in rows for cell in row if type(cell) is str and ("." in cell or "," in cell))
+    votes: Counter[str] = Counter()
+    witnesses, doubtful = {}, []
+    for cell in islice(marked, SURVEYED):
+        values = readings(cell)
+        if len(values) == 2:
+            doubtful.append(text_of(cell))
+        elif values and not cell.rstrip().endswith("."):  # "1." numbers an item in any language
+            (mark,) = values
+            votes[mark] += 1
+            witnesses[mark] = text_of(cell)
+            if votes[mark] == WITNESSES:
+                break
+    if votes:
+        mark = max(".,", key=votes.__getitem__)
+        return Notation(mark, witnesses[mark])
+    return _by_habit(rows, doubtful, separator)
+
+
+def _by_habit(rows: Sequence[Sequence[Cell]], doubtful: list[str], separator: str) -> Notation:
+    """The decimal mark of a file whose only marks come before three digits, as in 1,200."""
+    written = " ".join(doubtful)
+    marks = set(re.findall(r"\d([.,])\d", written))
+    if not marks:
+        return Notation("" if separator == ";" else ".")
+    if len(marks) == 2:
+        return Notation(".") if separator == "," else Notation()
+    (seen,) = marks
+    grouping = Notation(
+        seen.translate(_SWAPPED), note=f"The {_MARKS[seen]} in {doubtful[0]} was read as marking thousands."
+    )
+    if re.search(CURRENCY, written):
+        return grouping if seen == "," or "$" not in written else Notation()  # prices have no three decimals
+    if separator == ",":
+        return Notation(".")
+    if _round_beside_whole(rows):
+        return grouping
+    return Notation(".") if seen == "." and separator != ";" else Notation()
+
+
+def _round_beside_whole(rows: Iterable[Sequence[Cell]]) -> bool:
+    """Whether a column holds both 1.200 and 500: a format with three decimals would have written 500.000."""
+    found: dict[int, set[str]] = {}
+    for row in islice(rows, 1000):
+        for column, cell in enumerate(row[:100]):
+            shape = re.fullmatch(
+                r"-?(?:(?P<round>\d+[.,]\d00)|(?P<whole>\d{1,3})|(?P<ungrouped>\d+))", str(cell).strip()
+            )
+            if shape and shape.lastgroup:
+                found.setdefault(column, set()).add(shape.lastgroup)
+    return {"round", "whole"} in found.values()

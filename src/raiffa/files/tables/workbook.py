@@ -1,0 +1,124 @@
+"""Workbooks, and the choice of a sheet. calamine reads xlsx and xls, once their size has been checked."""
+
+import re
+import struct
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from io import BytesIO
+from itertools import islice
+from typing import NamedTuple
+from zipfile import BadZipFile, ZipFile
+
+from raiffa.errors import RaiffaError, listing, unknown
+from raiffa.files.reading import MB
+from raiffa.files.tables.cells import Cell, key
+from raiffa.files.tables.grid import CellGrid, Grid, check_extent
+from raiffa.files.tables.notation import is_number
+from raiffa.files.tables.ods import read_ods
+from raiffa.files.tables.xlsx import MAX_UNPACKED, checked_xlsx
+
+MAX_PARTS = 10_000
+
+
+class Sheet(NamedTuple):
+    name: str
+    visible: bool
+    rows: Callable[[], list[list[Cell]]]
+
+
+def read_workbook(data: bytes, wanted: str | int | None) -> Grid:
+    """The sheet with this name or number, or else the first visible one that holds a table of numbers."""
+    with _damage_refused():
+        sheets = _zipped_sheets(data) if data.startswith(b"PK") else _excel_sheets(_checked_xls(data))
+        if not sheets:
+            raise RaiffaError("the workbook has no sheets")
+        shown = [sheet for sheet in sheets if sheet.visible] or sheets
+        chosen, rows = _first_table(shown if wanted is None else [_named(sheets, str(wanted))])
+    grid = CellGrid(rows)
+    grid.sheet = chosen.name if len(sheets) > 1 else ""
+    if wanted is None and len(shown) > 1:
+        others = listing(repr(sheet.name) for sheet in shown if sheet is not chosen)
+        grid.notes.append(f"The sheet {chosen.name!r} was read. Give --sheet for another: {others}.")
+    return grid
+
+
+@contextmanager
+def _damage_refused() -> Iterator[None]:
+    from python_calamine import CalamineError, PasswordError
+
+    damage = (CalamineError, BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError, SyntaxError)
+    try:
+        yield
+    except RaiffaError:
+        raise
+    except PasswordError:
+        raise RaiffaError("the workbook has a password: save a copy without one") from None
+    except BaseException as error:
+        # A panic in calamine is no Exception, and its class cannot be imported.
+        if not isinstance(error, (*damage, OverflowError)) and type(error).__name__ != "PanicException":
+            raise
+        raise RaiffaError(f"it is damaged, or not a workbook ({str(error)[:100]}): save it again") from None
+
+
+def _named(sheets: list[Sheet], wanted: str) -> Sheet:
+    found = [sheet for sheet in sheets if sheet.name == wanted]
+    found += [sheet for sheet in sheets if key(sheet.name) == key(wanted)]
+    found += [sheet for number, sheet in enumerate(sheets, 1) if str(number) == wanted]
+    if not found:
+        raise unknown("sheet", wanted, [sheet.name for sheet in sheets])
+    return found[0]
+
+
+def _first_table(sheets: list[Sheet]) -> tuple[Sheet, list[list[Cell]]]:
+    fallback = None
+    for sheet in sheets:
+        rows = sheet.rows()
+        counts = (sum(map(is_number, row[:100])) for row in islice(filter(None, rows), 200))
+        numbered = list(filter(None, counts))
+        if len(numbered) >= 2 and sum(numbered) >= 4:
+            return sheet, rows
+        if fallback is None or (numbered and not fallback[0]):
+            fallback = bool(numbered), sheet, rows
+    assert fallback
+    return fallback[1:]
+
+
+def _zipped_sheets(data: bytes) -> list[Sheet]:
+    with ZipFile(BytesIO(data)) as archive:
+        members = [each for each in archive.infolist() if each.filename.lower().endswith((".xml", ".rels"))]
+        if len(members) > MAX_PARTS or sum(each.file_size for each in members) > MAX_UNPACKED:
+            raise RaiffaError(f"unpacked, a workbook is limited to {MAX_UNPACKED // MB} MB: save it as CSV")
+        parts = {each.filename: archive.open(each).read(each.file_size) for each in members}
+    if "content.xml" in parts:
+        return [Sheet(name, shown, rows.copy) for name, shown, rows in read_ods(parts["content.xml"])]
+    if not any(name.lower().endswith("workbook.xml") for name in parts):
+        raise RaiffaError("it is a zip file, but no xlsx or ods workbook: save the table as xlsx or CSV")
+    return _excel_sheets(checked_xlsx(parts))
+
+
+def _checked_xls(data: bytes) -> bytes:
+    """calamine lays out every sheet of an xls file on opening it, so their DIMENSIONS records come first."""
+    for record in re.finditer(rb"(?s)\0\x02\x0e\0..\0\0(..[\0\1]\0).\0(.[\0\1])\0\0", data):
+        check_extent(*struct.unpack("<IH", record[1] + record[2]))
+    return data
+
+
+def _excel_sheets(data: bytes) -> list[Sheet]:
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    book = CalamineWorkbook.from_filelike(BytesIO(data))
+
+    def rows(name: str) -> list[list[Cell]]:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        last_row, last_column = sheet.end or (0, 0)
+        check_extent(last_row + 1, last_column + 1)
+        cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+        return [row if any(row) or row.count("") < len(row) else [] for row in cells]
+
+    return [
+        Sheet(each.name, each.visible == SheetVisibleEnum.Visible, partial(rows, each.name))
+        for each in book.sheets_metadata
+        if each.typ == SheetTypeEnum.WorkSheet
+    ]
