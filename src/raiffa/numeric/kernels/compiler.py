@@ -1,0 +1,63 @@
+"""How every kernel is compiled, and the few machine instructions that numba has no name for."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numba
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+SUMS = {"reassoc", "contract", "nsz"}  # a sum may be taken in any order, so that it vectorises
+
+
+def kernel(fastmath: set[str] | bool = False) -> Callable[[Any], Any]:
+    """Compile on first use, serial and free of the interpreter's lock, and keep the result on disk."""
+
+    def compiled(function: Any) -> Any:
+        dispatcher = numba.njit(nogil=True, fastmath=fastmath, error_model="numpy")(function)
+        with suppress(RuntimeError):  # no folder is writable: each process compiles for itself
+            dispatcher.enable_caching()
+        return dispatcher
+
+    return compiled
+
+
+@intrinsic
+def prefetch(typing: Any, address: Any) -> Any:
+    """Ask for a line of memory ahead of its use. Any address is safe: none is read."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer, word = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
+        builder.call(function, [builder.inttoptr(arguments[0], pointer), word(0), word(2), word(1)])
+        return context.get_dummy_value()
+
+    return types.void(types.int64), emit
+
+
+def _extreme(name: str) -> Any:
+    """`max` or `min` of numbers that are not NaN. A running one vectorises, as numba's own does not."""
+
+    @intrinsic
+    def extreme(typing: Any, first: Any, second: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            double = ir.DoubleType()
+            function = builder.module.declare_intrinsic(name, [double], ir.FunctionType(double, [double] * 2))
+            return builder.call(function, arguments, fastmath=("nnan", "nsz"))
+
+        return types.float64(types.float64, types.float64), emit
+
+    return extreme
+
+
+greater, lesser = _extreme("llvm.maxnum"), _extreme("llvm.minnum")
+
+
+@intrinsic
+def where(typing: Any, condition: Any, chosen: Any, other: Any) -> Any:
+    """`chosen if condition else other` with no branch, which would keep a loop from vectorising."""
+    signature = types.float64(types.boolean, types.float64, types.float64)
+    return signature, lambda context, builder, signature, arguments: builder.select(*arguments)

@@ -1,0 +1,176 @@
+"""Monte Carlo standard errors of each column's summaries, allowing for chains, autocorrelation and weights."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from raiffa.numeric.exact import Array
+from raiffa.numeric.functions import evaluate
+from raiffa.numeric.summaries.matrix import TILE, Matrix, stretches
+from raiffa.numeric.summaries.modes import modes
+from raiffa.numeric.summaries.quantiles import at_levels
+
+BATCHES = 1024  # sums of neighbouring draws, in all the chains together
+STEP = 3  # standard errors either side of an action, over which its loss is differenced
+ROUNDS = 4
+
+
+def _average(matrix: Matrix, tile: Array, term: Callable[[Array], Array]) -> tuple[Array, Array]:
+    """The mean of term(draws) in each column, and its standard error.
+
+    To first order the mean's error is the sum of weight x (term - mean) over the draws. Summing neighbours
+    first leaves the variance of that sum as it is, and shortens the series.
+    """
+    length = matrix.rows // matrix.chains
+    batch = min(length, -(-matrix.rows // BATCHES))
+    chains = tile.reshape(len(tile), matrix.chains, length)
+    weights = None if matrix.weights is None else matrix.weights.reshape(matrix.chains, length)
+    sums, shares = [], []
+    for rows in stretches(length, batch * max(1, TILE // matrix.chains // batch)):
+        values = term(chains[..., rows].reshape(len(tile), -1)).reshape(len(tile), matrix.chains, -1)
+        held = np.full((1, values.shape[2]), 1 / matrix.rows) if weights is None else weights[:, rows]
+        values = values * held if weights is None else np.where(held > 0, values * held, 0)
+        sums.append(_batched(values, batch))
+        shares.append(_batched(held, batch))
+    series = np.concatenate(sums, axis=-1)
+    mean = series.sum(axis=(1, 2))
+    series -= mean[:, None, None] * np.concatenate(shares, axis=-1)
+    scale = np.abs(series).max(axis=(1, 2)) + 1e-300  # so that squares neither overflow nor underflow
+    variance = _long_run_variance(series / scale[:, None, None])
+    freedom = max(1 - 1 / matrix.effective, 0) or np.nan
+    return mean, scale * np.sqrt(variance / freedom)
+
+
+def _batched(values: Array, batch: int) -> Array:
+    if batch > 8 or values.shape[-1] % batch:
+        return np.add.reduceat(values, np.arange(0, values.shape[-1], batch), axis=-1)
+    return sum((values[..., start::batch] for start in range(1, batch)), values[..., ::batch])
+
+
+def _long_run_variance(series: Array) -> Array:
+    """The variance of the sum of columns x chains x terms, by Geyer's (1992) initial monotone sequence.
+
+    The terms are centred on the mean of all chains, so chains that disagree count as correlation.
+    """
+    _, chains, length = series.shape
+    spectrum = np.fft.rfft(series, 1 << (2 * length - 1).bit_length())
+    lags = np.fft.irfft((spectrum.real**2 + spectrum.imag**2).sum(axis=1))[:, : length + length % 2]
+    pairs = np.minimum.accumulate(lags[:, ::2] + lags[:, 1::2], axis=1).clip(min=0)
+    # Antithetic chains beat independent draws, but by no more than Stan allows.
+    least = lags[:, 0] / max(1, math.log10(chains * length))
+    return np.maximum(2 * pairs.sum(axis=1) - lags[:, 0], least)
+
+
+def of_means(matrix: Matrix) -> Array:
+    """The error of the mean."""
+    return matrix.each(lambda tile, _: _average(matrix, tile, lambda draws: draws - tile[:, :1])[1])
+
+
+def of_quantiles(matrix: Matrix, quantile: Array, q: float) -> Array:
+    """The error of the share of draws below the quantile, carried through the inverse of the cdf."""
+
+    def work(tile: Array, columns: slice) -> Array:
+        at = quantile[columns, None]
+        below = (tile <= at).sum(axis=1) if matrix.weights is None else matrix.weigh(tile <= at) * matrix.rows
+        # A draw at the quantile counts on whichever side leaves the shares nearer q, and so neither empty.
+        at = np.where(below[:, None] > (1 + q) / 2 * matrix.rows, np.nextafter(at, -np.inf), at)
+        share, error = _average(matrix, tile, lambda draws: draws <= at)
+        independent = math.sqrt(q * (1 - q) / matrix.effective)
+        mixed = (share > 1e-12) & (share < 1 - 1e-12)
+        error = np.where(mixed, error * np.sqrt(q * (1 - q) / (share * (1 - share))), independent)
+        levels = (q + 2 * np.array([-error, error])).clip(0, 1)
+        low, high = at_levels(tile, matrix.weights, np.nan_to_num(levels))
+        return error * (high - low) / (levels[1] - levels[0])
+
+    return matrix.each(work)
+
+
+def of_modes(matrix: Matrix) -> Array:
+    """For a peak, the error of the density's slope over its curvature. For a count, that of a near tie."""
+    mode, _, rival, bandwidth = modes(matrix)
+
+    def work(tile: Array, columns: slice) -> Array:
+        at, other, width = mode[columns, None], rival[columns, None], bandwidth[columns]
+        error = np.zeros(len(tile))
+        if (width == 0).any():
+            lead = _average(matrix, tile, lambda draws: (draws == at) * 1.0 - (draws == other))
+            error = _upset(*lead, (at - other)[:, 0])
+        if width.any():
+            square = np.minimum(((tile - at) / width[:, None]) ** 2, 100)
+            bend = matrix.weigh(np.exp(square / -2) * (square * (square - 8) + 5))
+
+            def slope(draws: Array) -> Array:
+                u = np.clip((draws - at) / width[:, None], -10, 10)
+                return np.exp(u * u / -2) * u * (5 - u * u)
+
+            noise = _average(matrix, tile, slope)[1]
+            error = np.where(width > 0, width * noise / np.maximum(bend, noise), error)
+        return error
+
+    return matrix.each(work)
+
+
+def _upset(lead: Array, error: Array, distance: Array) -> Array:
+    """The root mean square error of a choice that leads a rival, at a distance, by so much."""
+    z = np.where(error > 0, lead / error, np.inf)
+    return np.abs(distance) * np.sqrt(np.vectorize(math.erfc)(z / math.sqrt(2)) / 2)
+
+
+def of_choices(matrix: Matrix, action: Array, rivals: Array, loss: Callable[..., Any]) -> Array:
+    """The error of an action that was picked over separate rivals, any of which other draws might prefer."""
+
+    def work(tile: Array, columns: slice) -> Array:
+        at, error = action[columns, None], np.zeros(len(tile))
+        for rival in rivals[:, columns, None]:
+
+            def lead(draws: Array, rival: Array = rival) -> Array:
+                return evaluate(loss, draws, rival) - evaluate(loss, draws, at)
+
+            error = np.fmax(error, _upset(*_average(matrix, tile, lead), (rival - at)[:, 0]))
+        return error
+
+    return matrix.each(work)
+
+
+def of_minimisers(matrix: Matrix, action: Array, loss: Callable[..., Any]) -> Array:
+    """Huber's sandwich: the error of the expected loss's slope, over its curvature.
+
+    Both are differences over a few standard errors, found by iteration, so that kinks and jumps are smoothed
+    on the scale at which they matter.
+    """
+
+    def work(tile: Array, columns: slice) -> Array:
+        at, sample = action[columns, None], tile[:, pilot]
+        spread = np.abs(sample - np.median(sample, axis=1)[:, None]).mean(axis=1)
+        step = STEP * spread / math.sqrt(matrix.effective)
+        least, error = matrix.weigh(evaluate(loss, tile, at)), np.where(np.ptp(tile, axis=1) > 0, np.nan, 0)
+        step = np.where(step > 0, step, np.ptp(tile, axis=1) / matrix.effective)
+        pending = np.flatnonzero(np.isnan(error))
+        for round_ in range(4 * ROUNDS):
+            if not len(pending):
+                break
+            noise, bend = _differences(
+                matrix, tile[pending], loss, at[pending], step[pending], least[pending]
+            )
+            found = step[pending] * noise / (2 * bend)
+            valid = np.isfinite(bend) & (bend > 1e-12 * np.abs(least[pending]))
+            error[pending[valid]] = found[valid]
+            # A step that leaves the loss's domain is too long, and one that shows no curvature too short.
+            factor = np.where(valid, STEP * found / step[pending], np.where(np.isfinite(bend), 8, 1 / 8))
+            step[pending] *= factor.clip(1 / 8, 8)
+            pending = pending[~valid | ((np.abs(np.log(factor)) > 0.4) & (round_ < ROUNDS))]
+        return error
+
+    pilot = matrix.pilot(256)
+    return matrix.each(work)
+
+
+def _differences(
+    matrix: Matrix, tile: Array, loss: Callable[..., Any], at: Array, step: Array, least: Array
+) -> tuple[Array, Array]:
+    """The error of the expected loss's first difference across two steps, and its second difference."""
+    below, above = at - step[:, None], at + step[:, None]
+    rise, noise = _average(matrix, tile, lambda x: evaluate(loss, x, above) - evaluate(loss, x, below))
+    return noise, rise + 2 * (matrix.weigh(evaluate(loss, tile, below)) - least)
