@@ -50,6 +50,11 @@ def is_remark(text: str) -> bool:
     return bool(_REMARK.search(text[:200]))
 
 
+def is_rule(text: str) -> bool:
+    """Whether this is a line drawn with characters, as under a Markdown header."""
+    return bool(re.fullmatch(r":?[-=_]{3,}:?", text))
+
+
 def fault(cell: Cell) -> str:
     """Why a cell is no number, as the rest of a sentence that begins with its place."""
     text = text_of(cell)

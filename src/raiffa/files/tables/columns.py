@@ -1,6 +1,7 @@
 """A table of records: named columns, read as numbers or as text when they are asked for."""
 
 from collections.abc import Iterable
+from copy import copy
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +35,12 @@ class Columns:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    def records(self, which: slice | Array) -> "Columns":
+        """The same columns with only these records, in this order."""
+        part = copy(self)
+        part.rows = self.rows[which]
+        return part
 
     def find(self, name: str) -> str:
         """The column that is meant by a name, whatever its case and spaces."""

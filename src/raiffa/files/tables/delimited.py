@@ -99,6 +99,8 @@ def _merit(lines: list[str], separator: str) -> tuple[float, bool]:
     first = next((index for index, share in enumerate(shares) if share), None)
     if first is None:
         return 0, 2 * sum(len(row) >= least for row in rows) > len(rows)
+    if separator == ONE_COLUMN and first and re.search(r"[,;\t]\S", lines[first - 1]):
+        return 0, False  # its header has several names
     if separator == " ":  # prose has spaces, and now and then a number
         shares = [share if share >= 0.5 else share / 10 for share in shares]
     return sum(shares), first == 0 or len(rows[first - 1]) == len(rows[first])
@@ -120,4 +122,5 @@ def read_delimited(data: bytes, encoding: str | None) -> Grid:
     separator = separator_of(text)
     grid = CellGrid(split(text, separator), separator)
     grid.notes += encoding_notes(found)
+    grid.cut_short = not text.endswith(("\n", "\r"))
     return grid

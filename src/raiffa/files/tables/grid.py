@@ -43,6 +43,7 @@ class Grid:
     notes: list[str]  # sentences on how the file was read
     separator = ""
     sheet = ""
+    cut_short = False  # whether the text ends without a line end
     headed = False  # whether the format itself says that the first row is the header
 
     def row(self, index: int) -> Sequence[Cell]:

@@ -34,6 +34,7 @@ class LargeGrid(Grid):
         self._firsts = [0]  # and its row
         self._held: tuple[int, list[list[str]]] = (0, [])
         self.separator = separator_of(decode(head, encoding or encoding_of(head), errors="replace"))
+        self.cut_short = fetch(size - 1, 1) not in b"\n\r"
         width = self._find_blocks(size)
         blocks = range(len(self._offsets) - 1)
         sample = [row for block in blocks[:2] for row in self._rows(block)]

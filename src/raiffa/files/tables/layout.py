@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from raiffa.errors import RaiffaError, listing
-from raiffa.files.tables.cells import is_error, is_missing, is_remark, text_of
+from raiffa.files.tables.cells import is_error, is_missing, is_remark, is_rule, text_of
 from raiffa.files.tables.grid import OTHER, Grid
 from raiffa.files.tables.notation import CURRENCY, is_number
 from raiffa.files.tables.workings import ANY, agreement, suspicion
@@ -17,7 +17,6 @@ SAMPLE = 200  # rows from which the shape of a record is judged
 FOOTER = 50  # rows at the end that may be notes and totals
 
 _COMMENT = re.compile(r"#(?:$|[ #])")
-_RULE = re.compile(r":?[-=_]{3,}:?")
 _UNIT = re.compile(rf"[-–—%]|[(\[]\D*[)\]]|{CURRENCY}|units?|[kmµc]?[gmsl]|years?|days?|count", re.IGNORECASE)
 
 
@@ -55,11 +54,12 @@ def _describe(grid: Grid, row: int) -> str:
 
 
 def _label(grid: Grid, row: int) -> str:
-    return next(filter(None, map(text_of, grid.row(row))), "")
+    """The first cell of a row."""
+    return text_of(grid.cell(row, int(np.isnan(grid.plain[row]).argmin())))
 
 
 def _is_comment(grid: Grid, row: int) -> bool:
-    first = text_of(grid.cell(row, 0))
+    first = text_of(grid.cell(row, 0)) if grid.plain[row, 0] == OTHER else ""
     return bool(_COMMENT.match(first)) and not is_error(first)
 
 
@@ -74,7 +74,9 @@ def _top(grid: Grid, rows: Array) -> tuple[int | None, int, Array]:
         return header, header + 1, numbers[0]
     numeric = np.frombuffer(max(shapes, key=lambda shape: shapes[shape] * shape.count(1)), dtype=bool)
     is_record = 2 * numbers[:, numeric].sum(axis=1) > numeric.sum()
-    keyed = [_label(grid, row).endswith(":") for row in sample[:20]]  # such as "Seed:, 1"
+    keyed = [
+        OTHER in grid.plain[row, :3] and _label(grid, row).endswith(":") for row in sample[:20]
+    ]  # Seed:, 1
     is_record[:20] &= ~np.array(keyed) | all(keyed[1:])
     start = int(is_record.argmax())
     header = _header(grid, [row for row in head if row < sample[start]], numeric)
@@ -94,18 +96,20 @@ def _top(grid: Grid, rows: Array) -> tuple[int | None, int, Array]:
 def _header(grid: Grid, above: list[int], numeric: Array) -> int | None:
     """The row with names over the most columns of numbers, and of two such rows the lower."""
 
+    columns = np.flatnonzero(numeric).tolist()
+
     def merit(row: int) -> tuple[int, bool, int, int]:
         texts = grid.texts(row)
-        names = [texts[column] for column in np.flatnonzero(numeric) if texts[column]]
+        names = [texts[column] for column in columns if texts[column]]
         count = 0 if all(map(is_missing, names)) else sum(not is_number(name) for name in names)
-        is_label = not _is_comment(grid, row) and not (row != above[0] and _is_units(grid, row, numeric))
-        # R writes no name over its row names, so that the header is one cell short.
-        return min(count, max(numeric.sum() - 1, 1)), is_label, sum(map(bool, texts)), row
+        # A column of row numbers has no name, and R then writes the header one cell short.
+        count += count > 0 and not (texts[columns[0]] and texts[columns[-1]])
+        mistyped = any(is_rule(name) or re.search(r"(?<![\w.])\d+[.,]\d", name) for name in names[:50])
+        doubtful = _is_comment(grid, row) or mistyped or (row != above[0] and _is_units(grid, row, numeric))
+        return count, not doubtful, sum(map(bool, texts)), row
 
-    best = max(map(merit, above), default=(0, False, 0, 0))
-    if not best[0] or (best[2] == 1 and numeric.sum() > 2):
-        return None
-    return best[3]
+    count, _, filled, row = max(map(merit, above), default=(0, False, 0, 0))
+    return None if not count or (filled == 1 and len(columns) > 2) else row
 
 
 def _is_units(grid: Grid, row: int, numeric: Array) -> bool:
@@ -135,16 +139,14 @@ def _without_interruptions(
     lead = int(numeric.argmax())
     suspect = grid.plain[rows, lead] == OTHER
     if not numeric[0]:
-        suspect |= np.isnan(grid.plain[rows, lead])
-    elif not numeric.any():
-        suspect[:] = False
+        suspect |= np.isnan(grid.plain[rows, lead]) | _is_comment(grid, 0)
     names = [] if header is None else grid.texts(header)
     dropped, repeated = [], []
     for row in rows[suspect].tolist():
         first, second = text_of(grid.cell(row, 0)), text_of(grid.cell(row, lead))
         if names and numeric.any() and second == names[lead] and grid.texts(row) == names:
             repeated.append(row)
-        elif _RULE.fullmatch(second) or (
+        elif is_rule(second) or (
             first.startswith("#") and not is_error(first) and (numeric[0] or _is_comment(grid, row))
         ):
             dropped.append(row)
@@ -177,7 +179,7 @@ def _without_totals(grid: Grid, rows: Array, numeric: Array) -> tuple[Array, lis
     end = len(rows)
     while end > max(2, len(rows) - FOOTER) and _may_be_total(grid, rows[end - 2 : end].tolist(), numeric):
         end -= 1
-    start = int(suspicion(_label(grid, int(rows[0]))).kinds == {"sum"} and end > 2)
+    start = int(suspicion(_name(grid, int(rows[0]))).kinds == {"sum"} and end > 2)
     if (start, end) == (0, len(rows)):
         return rows, []
     columns = np.flatnonzero(numeric)[:SAMPLE]
@@ -194,7 +196,8 @@ def _without_totals(grid: Grid, rows: Array, numeric: Array) -> tuple[Array, lis
 
 def _name(grid: Grid, row: int) -> str:
     """A row's first cell that is not a number."""
-    return next((text_of(cell) for cell in grid.row(row) if text_of(cell) and not is_number(cell)), "")
+    cells = (grid.cell(row, column) for column in np.flatnonzero(grid.plain[row] == OTHER).tolist())
+    return next((text_of(cell) for cell in cells if not is_number(cell)), "")
 
 
 def _may_be_total(grid: Grid, pair: list[int], numeric: Array) -> bool:
