@@ -1,0 +1,100 @@
+"""The posterior group of a netCDF file, as ArviZ and PyMC write it."""
+
+import math
+from collections.abc import Sequence
+from itertools import product
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from raiffa.errors import RaiffaError, listing, optional
+from raiffa.files.draws.chains import Chains, choose
+from raiffa.files.tables.cells import key, text_of
+from raiffa.files.tables.grid import MAX_COLUMNS, MAX_NUMBERS, MAX_ROWS
+
+SIGNATURES = (b"\x89HDF", b"CDF\x01", b"CDF\x02", b"CDF\x05")
+SAMPLED = ("chain", "draw")
+
+
+def read_netcdf(file: BinaryIO, var: Sequence[str] | None) -> Chains:
+    if file.read(3) == b"CDF":
+        raise RaiffaError("it is classic netCDF, which has no posterior group: save it as netCDF-4")
+    file.seek(0)
+    _, h5netcdf, xarray = (optional(module, "netcdf") for module in ("h5py", "h5netcdf", "xarray"))
+    try:
+        with h5netcdf.File(file, "r") as root:
+            group = _posterior(root)
+        with xarray.open_dataset(file, engine="h5netcdf", group=group, cache=False) as posterior:
+            return _read(posterior, var)
+    except RaiffaError:
+        raise
+    except (
+        OSError,
+        ValueError,
+        LookupError,
+        RuntimeError,
+        TypeError,
+        AttributeError,
+        OverflowError,
+    ) as error:
+        raise RaiffaError(f"it is damaged, or is HDF5 but not netCDF ({str(error)[:100]})") from None
+
+
+def _posterior(root: Any) -> str | None:
+    """The group with the draws. Its coordinates are loaded as it is opened, so their sizes come first."""
+    name = "posterior" if "posterior" in root.groups else None
+    dimensions = (root[name] if name else root).dimensions
+    if name is None and "draw" not in dimensions:
+        raise RaiffaError(f"it has no posterior group, only {listing(root.groups) or 'a root without draws'}")
+    if sum(dimension.size for dimension in dimensions.values()) > MAX_ROWS:
+        raise RaiffaError(f"its dimensions are limited to {MAX_ROWS:,} entries")
+    return name
+
+
+def _read(posterior: Any, var: Sequence[str] | None) -> Chains:
+    variables = [
+        each for each in posterior.data_vars.values() if "draw" in each.dims and each.dtype.kind in "fiub"
+    ]
+    asked = {key(wanted.partition("[")[0]) for wanted in var or ()}
+    if var and asked <= {key(str(each.name)) for each in variables}:
+        variables = [each for each in variables if key(str(each.name)) in asked]
+    chains, draws = (posterior.sizes.get(axis, 1) for axis in SAMPLED)
+    widths = [
+        math.prod(size for axis, size in each.sizes.items() if axis not in SAMPLED) for each in variables
+    ]
+    if not chains * draws * sum(widths):
+        raise RaiffaError("its posterior has no variable with draws along a dimension called draw")
+    if sum(widths) > MAX_COLUMNS or chains * draws * sum(widths) > MAX_NUMBERS:
+        raise RaiffaError(
+            f"draws are limited to {MAX_COLUMNS:,} quantities and {MAX_NUMBERS:,} numbers: "
+            "choose some with --var"
+        )
+    names = [name for each in variables for name in _elements(each)]
+    blocks = [_rows(each, chains).reshape(chains * draws, -1) for each in variables if each.size]
+    values = blocks[0] if len(blocks) == 1 else np.concatenate(blocks, axis=1)
+    if var and (chosen := choose(names, var)) != list(range(len(names))):
+        names, values = [names[position] for position in chosen], values[:, chosen]
+    finite = np.isfinite(values)
+    if not finite.all():
+        row, column = np.unravel_index(finite.argmin(), finite.shape)
+        raise RaiffaError(
+            f"{names[column]} is {values[row, column]} in chain {row // draws}, draw {row % draws}: "
+            "expected a finite number. Choose other variables with --var"
+        )
+    return Chains(names, values, [draws] * chains, [])
+
+
+def _rows(variable: Any, chains: int) -> Any:
+    if "chain" not in variable.dims:
+        variable = variable.expand_dims(chain=chains)
+    values = variable.transpose(*SAMPLED, ...).to_numpy()
+    return values if values.dtype.kind == "f" else values.astype(float)
+
+
+def _elements(variable: Any) -> list[str]:
+    """Each element's name, by its coordinates' labels: `theta[Choate]`."""
+    axes = [axis for axis in variable.dims if axis not in SAMPLED]
+    labels = [map(text_of, variable.get_index(axis).astype(str)) for axis in axes]
+    return (
+        [f"{variable.name}[{','.join(each)}]" for each in product(*labels)] if axes else [str(variable.name)]
+    )
