@@ -31,23 +31,31 @@ class Utility:
         lows, highs = np.full(np.shape(utilities), low), np.full(np.shape(utilities), high)
         return boundary(lambda payoffs: self(payoffs) <= utilities, lows, highs, steps=64)
 
-    def certainty_equivalent(self, payoffs: Any, weights: Any) -> Array:
+    def certainty_equivalent(self, payoffs: Any, weights: Any, ruin: bool = False) -> Array:
         """The sure payoff that is worth as much as the gamble: u^-1(u(payoffs) @ weights).
 
-        States run along the last axis of `payoffs` and the first of `weights`.
+        States run along the last axis of `payoffs` and the first of `weights`. A payoff that has no
+        utility is refused or, with `ruin`, makes any gamble that risks it worth minus infinity.
         """
-        return self.under(lambda utilities: utilities @ floats(weights), payoffs)
+        return self.under(lambda utilities: utilities @ floats(weights), payoffs, ruin)
 
-    def under(self, average: Callable[[Array], Array], payoffs: Any) -> Array:
+    def under(self, average: Callable[[Array], Array], payoffs: Any, ruin: bool = False) -> Array:
         """The certainty equivalent under any way of averaging."""
         payoffs = floats(payoffs)
-        low, high = payoffs.min(), payoffs.max()
         with np.errstate(all="ignore"):
             utilities = self(payoffs)
-            if not np.isfinite(utilities).all():
-                bad = payoffs[~np.isfinite(utilities)].min()
+            fine = np.isfinite(utilities)
+            if fine.all():
+                return self.inverse(average(utilities), payoffs.min(), payoffs.max())
+            if not ruin:
+                bad = payoffs[~fine].min()
                 raise RaiffaError(f"{self} is not defined at the payoff {bad:g}{self._remedy(bad)}")
-            return self.inverse(average(utilities), low, high)
+            safe = self.under(average, np.where(fine, payoffs, payoffs.max())) if fine.any() else -np.inf
+            return np.where(average(~fine * 1.0) > 1e-15, -np.inf, safe)
+
+    def relative(self, payoffs: Array, usual: Array) -> Array:
+        """A function of the same shape as the utility, kept within the range of floats near `usual`."""
+        return np.nan_to_num(self(payoffs), nan=0, neginf=0)
 
     def _remedy(self, payoff: float) -> str:
         return ""
@@ -71,7 +79,7 @@ class Exponential(Utility):
     def __call__(self, payoffs: Any) -> Array:
         return -np.sign(self.tolerance) * np.expm1(-floats(payoffs) / self.tolerance)
 
-    def certainty_equivalent(self, payoffs: Any, weights: Any) -> Array:
+    def certainty_equivalent(self, payoffs: Any, weights: Any, ruin: bool = False) -> Array:
         logs = -floats(payoffs) / self.tolerance
         if np.ptp(logs) < 600:
             return super().certainty_equivalent(payoffs, weights)
@@ -79,7 +87,7 @@ class Exponential(Utility):
         sums = np.stack([log_sum_exp(logs + column, axis=-1) for column in columns], axis=-1)
         return -self.tolerance * sums.reshape(logs.shape[:-1] + np.shape(weights)[1:])
 
-    def under(self, average: Callable[[Array], Array], payoffs: Any) -> Array:
+    def under(self, average: Callable[[Array], Array], payoffs: Any, ruin: bool = False) -> Array:
         logs = -floats(payoffs) / self.tolerance
         top, span = logs.max(), np.ptp(logs)
         if span > 700:
@@ -87,6 +95,9 @@ class Exponential(Utility):
         # Each form keeps the digits that the other would lose.
         mean = np.log1p(average(np.expm1(logs - top))) if span < 1 else log(average(np.exp(logs - top)))
         return -self.tolerance * (top + mean)
+
+    def relative(self, payoffs: Array, usual: Array) -> Array:
+        return self(payoffs - usual)
 
     def __str__(self) -> str:
         return f"exponential utility (risk tolerance {show(self.tolerance)})"

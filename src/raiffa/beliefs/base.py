@@ -20,11 +20,13 @@ class Belief:
         shape: The shape of the cases, `()` for one. Every summary has it, broadcast with its arguments.
         method: How the summaries are computed, in words.
         names: The names of the unknowns, where the belief is about several.
+        sampled: Whether it is a random sample, and so carries Monte Carlo error.
     """
 
     shape: tuple[int, ...] = ()
     method: str
     names: Sequence[Any] = ()
+    sampled = False
 
     @property
     def support(self) -> tuple[Any, Any]:
@@ -61,6 +63,10 @@ class Belief:
         """About `count` sorted points that cover the belief, down a new first axis."""
         raise NotImplementedError
 
+    def landmarks(self) -> Array:
+        """Points in every part of the mass, down a new first axis. Even an improper belief has them."""
+        return self.grid(256)
+
     def nodes(self, function: Function | None = None, breaks: Sequence[float] = ()) -> tuple[Array, Array]:
         """Points and weights for one case, good for the expectation of each row of function(points)."""
         raise NotImplementedError
@@ -85,6 +91,10 @@ class Belief:
     def log_mgf(self, t: Any) -> Any:
         """log E[exp(t theta)]."""
         return self.log_expect(np.multiply, float(t))
+
+    def is_proper(self) -> bool:
+        """Whether its total probability is finite."""
+        return True
 
     def unknown(self, name: Any) -> "Belief":
         """The belief about one of several unknowns. A belief about one answers to any name."""

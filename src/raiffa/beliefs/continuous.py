@@ -14,7 +14,7 @@ from raiffa.numeric.minima import Optimum, lowest
 from raiffa.numeric.quadrature import Region
 from raiffa.result import Accuracy
 
-FINE = 24  # pieces between landmarks where a function may have narrow features that nobody has named
+FINE = 256  # panels to start from, where a function may have narrow features that nobody has named
 
 
 class Continuous(Belief):
@@ -35,7 +35,6 @@ class Continuous(Belief):
         raise NotImplementedError
 
     def landmarks(self) -> Array:
-        """Points in the mass, which even an improper belief has."""
         return self.region.landmarks
 
     def logpdf(self, theta: Any) -> Any:
@@ -61,7 +60,7 @@ class Continuous(Belief):
 
     def nodes(self, function: Function | None = None, breaks: Sequence[float] = ()) -> tuple[Array, Array]:
         self.single("this question")
-        marks = np.concatenate([self.grid(FINE * len(self.region.landmarks)), breaks])
+        marks = np.concatenate([self.grid(FINE), breaks])
         inside = marks[(self.support[0] < marks) & (marks < self.support[1])]
 
         def integrand(theta: Array) -> Array:

@@ -80,6 +80,9 @@ class Unnormalised(Continuous):
     def log_mass(self) -> Any:
         return log(self._mass)
 
+    def is_proper(self) -> bool:
+        return bool(np.isfinite(self._mass).all())
+
     def proper(self, what: str = "the density") -> Self:
         """Itself, unless its integral is zero or infinite."""
         if (self._mass == 0).any():
@@ -87,7 +90,7 @@ class Unnormalised(Continuous):
                 f"{what} is zero everywhere that was searched. Either the data are impossible, or the mass "
                 "is too narrow for floats: give logpdf= rather than pdf=, or a tighter support="
             )
-        if not np.isfinite(self._mass).all():
+        if not self.is_proper():
             raise RaiffaError(
                 f"{what} is improper: its integral is infinite. Use more data, or a proper prior"
             )

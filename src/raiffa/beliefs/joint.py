@@ -78,6 +78,16 @@ class Dirichlet(_Dependent):
         gammas = gammaincinv(self.alpha[:, None], uniforms) + 1e-300
         return dict(zip(self.names, gammas / gammas.sum(axis=0), strict=True))
 
+    def mean(self) -> Any:
+        return self.alpha / self.alpha.sum(axis=-1, keepdims=True)
+
+    def logpdf(self, shares: Array) -> Array:
+        from scipy.special import gammaln, xlogy
+
+        return (xlogy(self.alpha - 1, shares) - gammaln(self.alpha)).sum(axis=-1) + gammaln(
+            self.alpha.sum(axis=-1)
+        )
+
     def export(self) -> Any:
         from scipy import stats
 
@@ -104,6 +114,9 @@ class NormalInverseGamma(_Dependent):
             "mean": self.mu + np.sqrt(variance / self.strength) * ndtri(uniforms[0]),
             "variance": variance,
         }
+
+    def logpdf(self, pair: Array) -> Array:
+        return self.export().logpdf(pair[..., 0], pair[..., 1])
 
     def export(self) -> Any:
         from scipy import stats

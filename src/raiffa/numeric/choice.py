@@ -35,7 +35,7 @@ def slack(losses: Array, scale: Any = None) -> Any:
     """
     if losses.dtype == object:
         return 0
-    return TIE * (np.abs(losses.min(axis=0)) if scale is None else scale)
+    return TIE * np.maximum(np.abs(losses.min(axis=0)), 0 if scale is None else scale)
 
 
 def ties(losses: Array, scale: Any = None) -> Array:

@@ -1,6 +1,7 @@
 """Probabilities as logarithms, so that a product of thousands of them does not underflow."""
 
 import math
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -36,7 +37,28 @@ def times_log(count: Any, logs: Any) -> Array:
     return product if np.isfinite(logs).all() else np.where(np.equal(count, 0), 0.0, product)
 
 
-def log_factorial(counts: Any) -> Array:
-    """log k! for whole numbers, each distinct one computed once."""
-    distinct, where = np.unique(counts, return_inverse=True)
-    return np.array([math.lgamma(k + 1) for k in distinct.tolist()])[where].reshape(np.shape(counts))
+def log_rising(start: Any, count: int) -> Array:
+    """log of start (start + 1) ... (start + k - 1) / k!, for k from 0 to `count` down a new first axis."""
+    if np.ndim(start):
+        return _log_rising(start, count + 1)
+    return _remembered(float(start), 1 << count.bit_length())[: count + 1]
+
+
+def _log_rising(start: Any, size: int) -> Array:
+    steps = np.arange(1.0, size).reshape(-1, *(1,) * np.ndim(start))
+    logs = np.zeros((size, *np.shape(start)))
+    np.cumsum(np.log((start + (steps - 1)) / steps), axis=0, out=logs[1:])
+    return logs
+
+
+_remembered = lru_cache(maxsize=8)(_log_rising)
+
+
+def log_factorial(counts: Array) -> Array:
+    """log k!, for an array of whole numbers."""
+    return _log_factorials(1 << int(counts.max()).bit_length())[counts]
+
+
+@lru_cache(maxsize=2)
+def _log_factorials(size: int) -> Array:
+    return np.fromiter(map(math.lgamma, range(1, size + 1)), float, size)

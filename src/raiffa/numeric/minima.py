@@ -112,6 +112,8 @@ def _plateau(objective: Objective, grid: Array, scanned: Array, best: Array, lev
     if not flat.any():
         return best, best
     inner = boundary(lambda points: objective(points) <= level, np.array([best, best]), outer)
+    usual = grid[len(grid) * 5 // 8] - grid[len(grid) * 3 // 8]
+    flat &= inner[1] - inner[0] > 1e-6 * usual
     return np.where(flat, inner[0], best), np.where(flat, inner[1], best)
 
 

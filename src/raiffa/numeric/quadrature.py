@@ -118,9 +118,12 @@ def _ladder(region: Region, end: Array, outer: Array, side: int) -> Array:
 
 
 def _edges(region: Region, breaks: list[Array]) -> Array:
+    # A ladder starts beyond every kink, or its last rungs would not show how the integrand ends.
+    inner = [np.where((region.low < each) & (each < region.high), each, region.centre) for each in breaks]
+    region = region._replace(landmarks=np.vstack([region.landmarks, *inner]))
     below = _ladder(region, region.low, region.landmarks.min(axis=0), -1)
     above = _ladder(region, region.high, region.landmarks.max(axis=0), +1)
-    edges = np.vstack([below, above, region.landmarks, region.centre, *breaks])
+    edges = np.vstack([below, above, region.landmarks, region.centre])
     return np.sort(np.fmin(np.fmax(edges, below[-1]), above[-1]), axis=0)
 
 
@@ -191,7 +194,7 @@ def _tails(last: Array, inner: Array, last_distance: Array, inner_distance: Arra
     """The integral beyond each last rung, of the power law through the two outermost values."""
     last, inner = last * last_distance, inner * inner_distance
     decay = np.log(np.abs(inner / last)) / np.abs(np.log(inner_distance / last_distance))
-    negligible = (np.abs(last) <= 1e-15 * scale[:, None]) & np.isfinite(last)
+    negligible = (np.abs(last) <= 1e-15 * scale[:, None]) & np.isfinite(last) & ~(np.abs(decay) < 1e-5)
     return np.where(negligible, 0, np.where(decay > 1e-5, last / decay, last * np.inf))
 
 

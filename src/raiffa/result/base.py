@@ -98,15 +98,10 @@ class Result:
 
     def to_frame(self) -> Any:
         """The main table, whole, as a pandas DataFrame indexed by its first column."""
-        import pandas as pd
-
         table = next((block for block in self.details() if isinstance(block, Table)), None)
         if table is None:
             raise RaiffaError("this result has no table: read its fields, or call to_dict()")
-        index, *columns = map(_column, table.columns)
-        frame = pd.DataFrame(dict(enumerate(columns)), index=range(len(index)))
-        frame.columns, frame.index = list(table.header[1:]), pd.Index(index, name=table.header[0] or None)
-        return frame
+        return table.to_frame()
 
     def __repr__(self) -> str:
         return as_text(self.describe())
@@ -114,12 +109,6 @@ class Result:
     def _repr_html_(self) -> str:
         # The classes keep MathJax from reading a label such as $x$ as a formula.
         return f'<div class="tex2jax_ignore mathjax_ignore">{as_html(self.describe())}</div>'
-
-
-def _column(cells: Any) -> Any:
-    if isinstance(cells, np.ndarray) and cells.dtype != object:
-        return cells
-    return [float(cell) if isinstance(cell, Fraction) else cell for cell in cells]
 
 
 def plain(value: Any) -> Any:
@@ -147,4 +136,8 @@ def plain(value: Any) -> Any:
 
 
 def _key(key: Any) -> str:
-    return ", ".join(map(_key, key)) if isinstance(key, tuple) else str(plain(key))
+    return (
+        ", ".join(map(_key, key))
+        if type(key) is tuple
+        else str(key if isinstance(key, tuple) else plain(key))
+    )

@@ -4,6 +4,7 @@ They hold users' text and numbers as they are. Whatever renders them escapes the
 """
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from fractions import Fraction
 from numbers import Number
 from typing import Any, NamedTuple, TypeAlias
 
@@ -30,6 +31,20 @@ class Table(NamedTuple):
         cls, title: str, header: Sequence[Any], rows: Iterable[Sequence[Any]], marked: Collection[int] = ()
     ) -> "Table":
         return cls(title, header, list(zip(*rows, strict=True)) or [()] * len(header), marked)
+
+    def to_frame(self) -> Any:
+        """The whole table as a pandas DataFrame, indexed by its first column, with fractions as floats."""
+        import pandas as pd
+
+        index, *columns = (
+            cells
+            if getattr(cells, "dtype", object) != object
+            else [float(c) if isinstance(c, Fraction) else c for c in cells]  # noqa: E721
+            for cells in self.columns
+        )
+        frame = pd.DataFrame(dict(enumerate(columns)), index=range(len(index)))
+        frame.columns = list(self.header[1:])
+        return frame.set_axis(pd.Index(index, name=self.header[0] or None, tupleize_cols=False))
 
     def numeric(self) -> list[bool]:
         """Whether each column that is shown holds numbers, and so aligns to the right."""

@@ -19,7 +19,7 @@ def show(value: Any) -> str:
     """
     if value is None:
         return ""
-    if isinstance(value, tuple):
+    if type(value) is tuple:
         return f"({', '.join(map(show, value))})"
     if isinstance(value, bool) or not isinstance(value, Real):
         return str(value)

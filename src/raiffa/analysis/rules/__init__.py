@@ -1,0 +1,112 @@
+"""What should be done after each outcome, and what does that risk?"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from raiffa.analysis.decide import as_problem
+from raiffa.analysis.preposterior import is_simulated, preposterior, require_tractable
+from raiffa.analysis.rules.base import Rule
+from raiffa.analysis.rules.finite import CutoffRule, FittedRule, ListedRule
+from raiffa.errors import RaiffaError
+from raiffa.problem import Problem
+
+__all__ = ["ListedRule", "Rule", "Rules", "all_rules", "bayes_rule", "risk"]
+
+MAX_RULES = 1_000_000  # that may be walked through; any one of more can still be had by its index
+
+
+def bayes_rule(problem: Problem, experiment: Any, rng: Any = None) -> Rule:
+    """The rule of least Bayes risk: after each outcome, the action of least posterior expected loss.
+
+    >>> from raiffa import Experiment
+    >>> boxes = Problem(prior={"A": "1/4", "B": "3/4"}, payoff={"guess A": [1, 0], "guess B": [0, 1]})
+    >>> ball = Experiment({"A": {"red": "0.8", "white": "0.2"}, "B": {"red": "0.2", "white": "0.8"}})
+    >>> rule = bayes_rule(boxes, ball.repeat(2))
+    >>> rule(observations=["red", "red"]), rule.bayes_risk
+    ('guess A', Fraction(3, 25))
+    """
+    design = as_problem(problem, "bayes_rule").admit(experiment)
+    if problem.estimand:
+        from raiffa.analysis.rules.estimator import Estimator
+
+        return Estimator(problem, design)
+    forecast = preposterior(problem, design, rng, spent=design.price)
+    if is_simulated(problem, design):
+        return FittedRule(problem, design, forecast)
+    kind = ListedRule if design.discrete or not design.n else CutoffRule  # type: ignore[attr-defined]
+    return kind.best(problem, design, forecast)
+
+
+def risk(problem: Problem, experiment: Any, rule: Any) -> Rule:
+    """Any rule, with its risk function R(theta) = E[loss(theta, rule(X)) | theta] and its Bayes risk.
+
+    The rule is a mapping or a function from outcome to action. To randomise, give in place of an action a
+    mapping from action to probability. For an estimation problem it is any estimator.
+
+    >>> from raiffa import experiments, losses
+    >>> from scipy import stats
+    >>> share = Problem(prior=stats.beta(1, 1), loss=losses.Squared())
+    >>> print(f"{risk(share, experiments.Binomial(4), lambda x: x / 4).risk(0.5):.4f}")
+    0.0625
+    """
+    design: Any = as_problem(problem, "risk").admit(experiment)
+    require_tractable(problem, design, "the risk of a rule")
+    if problem.estimand:
+        from raiffa.analysis.rules.estimator import Estimator
+
+        return Estimator(problem, design, rule)
+    return (ListedRule if design.discrete else CutoffRule).given(problem, design, rule)
+
+
+def all_rules(problem: Problem, experiment: Any) -> "Rules":
+    """Every rule that does not randomise, as a lazy sequence. Its `total` may be astronomical."""
+    design: Any = as_problem(problem, "all_rules").admit(experiment)
+    require_tractable(problem, design, "all_rules")
+    if problem.estimand or not design.discrete:
+        raise RaiffaError("there is no end of rules unless both the actions and the outcomes can be listed")
+    return Rules(problem, design)
+
+
+class Rules(Sequence[Rule]):
+    """Rules in dictionary order: the action on the last outcome changes fastest."""
+
+    def __init__(self, problem: Problem, experiment: Any) -> None:
+        self._problem, self._experiment = problem, experiment
+        self._outcomes, self._base = experiment.listed(problem.belief), len(problem.actions)
+        self.total = self._base ** len(self._outcomes)
+
+    def _refuse_many(self, count: int) -> None:
+        if count > MAX_RULES:
+            raise RaiffaError(
+                f"there are {self._size()} rules, and the limit for listing them is {MAX_RULES:,}: "
+                "take one by its index, or ask bayes_rule or minimax, which list none"
+            )
+
+    def _size(self) -> str:
+        power = f"{self._base}^{len(self._outcomes)}"
+        return f"{power} = {self.total:,}" if self.total < 10**30 else power
+
+    def __len__(self) -> int:
+        # `list` asks for the length to reserve memory, but only after `__iter__` has had its say.
+        if self.total >= 2**63:
+            self._refuse_many(self.total)
+        return self.total
+
+    def __iter__(self) -> Iterator[Rule]:
+        self._refuse_many(self.total)
+        return map(self.__getitem__, range(self.total))
+
+    def __getitem__(self, index: Any) -> Any:
+        chosen = range(self.total)[index]
+        if isinstance(chosen, range):
+            self._refuse_many(len(chosen[: MAX_RULES + 1]))
+            return [self[each] for each in chosen]
+        policy = np.zeros(len(self._outcomes), dtype=int)
+        for place in reversed(range(len(policy))):
+            chosen, policy[place] = divmod(chosen, self._base)
+        return ListedRule(self._problem, self._experiment, self._outcomes, policy)
+
+    def __repr__(self) -> str:
+        return f"<{self._size()} rules>"

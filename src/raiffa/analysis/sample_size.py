@@ -1,0 +1,266 @@
+"""How many observations are worth their cost?"""
+
+import heapq
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from raiffa.analysis.decide import as_problem, decide, measure
+from raiffa.analysis.information import evpi, people
+from raiffa.analysis.preposterior import is_simulated, provider
+from raiffa.analysis.rules import Rule, bayes_rule
+from raiffa.errors import RaiffaError
+from raiffa.experiments.base import as_experiment
+from raiffa.numeric.exact import alike, public
+from raiffa.problem import Problem
+from raiffa.progress import track
+from raiffa.result import Accuracy, Block, Result, Table, frozen, show, spell
+from raiffa.result.charts import Chart, Guide, Line, Points
+
+MAX_TRIED = 100_000  # sizes, where each must be tried
+WHOLE = 300  # sizes up to which the curve has every one
+LONGEST = 10**9  # the largest sample that is considered
+
+
+def sample_size(
+    problem: Problem, experiment: Any, population: Any = 1, rng: Any = None, executor: Any = None
+) -> "SampleSize":
+    """The number of observations, perhaps none, with the greatest value net of their cost.
+
+    The curve has local optima, so the search is global. Value never falls with n, and never passes the
+    EVPI, which rules out whole ranges. Neither holds if a payoff depends on n: then every size up to
+    `max_n` is tried.
+
+    >>> from raiffa import Experiment
+    >>> boxes = Problem(prior={"A": "1/4", "B": "3/4"}, payoff={"guess A": [1, 0], "guess B": [0, 1]})
+    >>> ball = Experiment({"A": {"red": "0.8", "white": "0.2"}, "B": {"red": "0.2", "white": "0.8"}}, "0.01")
+    >>> sample_size(boxes, ball).n
+    6
+    """
+    design = as_problem(problem, "sample_size").admit(as_experiment(experiment).resize(0))
+    search = _Search(problem, design, people(problem, population), rng)
+    most = search.most()
+    if not problem.estimand and is_simulated(problem, design):
+        search.simulate(most, executor)
+    elif problem.stakes.counts:
+        for n in track(range(1, most + 1), "Trying each sample size", most):
+            search.net(n)
+    else:
+        search.branch_and_bound(most)
+    return SampleSize(problem, design, search.best(), search, most)
+
+
+class _Search:
+    """Net gains in floats, remembered by size."""
+
+    def __init__(self, problem: Problem, experiment: Any, population: Any, rng: Any) -> None:
+        self.problem, self.experiment, self.population, self.rng = problem, experiment, population, rng
+        self.now = decide(problem, rng).expected
+        self.before = float(problem.sense.to_loss(self.now))
+        self.cost, self.fixed_cost = float(experiment.cost), float(experiment.fixed_cost)
+        self.nets, self.errors = {0: 0.0}, {}  # type: ignore[var-annotated]
+        self._size = float(population)
+
+    @cached_property
+    def _after(self) -> Callable[[Any, float], Any]:
+        if self.problem.estimand:
+            return lambda run, spent: bayes_rule(self.problem, run).expected
+        return provider(self.problem, self.experiment, self.rng, exact=False).after
+
+    @cached_property
+    def ceiling(self) -> float:
+        return float(evpi(self.problem, self.population, self.rng).value)
+
+    def price(self, n: int) -> float:
+        return self.fixed_cost + self.cost * n
+
+    def gain(self, n: int, spent: float) -> float:
+        return self._size * (self.before - float(self._after(self.experiment.resize(n), spent)))
+
+    def net(self, n: int) -> float:
+        if n not in self.nets:
+            self.nets[n] = self.gain(n, self.price(n)) - self.price(n)
+        return self.nets[n]
+
+    def best(self) -> int:
+        """The smallest size that ties for the greatest net gain."""
+        level = max(self.nets.values()) - 1e-12 * self._size * abs(self.before)
+        return min(n for n, net in self.nets.items() if net >= level)
+
+    def most(self) -> int:
+        """The largest size that could be best."""
+        allowed = None if self.experiment.max_n is None else self.experiment.max_n - self.problem.n
+        if self.problem.stakes.counts:
+            if allowed is None or allowed > MAX_TRIED:
+                raise RaiffaError(
+                    "a payoff depends on n, so every size must be tried: "
+                    f"give the experiment a max_n, of {MAX_TRIED:,} at most"
+                )
+            return allowed
+        if allowed is None and not self.cost:
+            raise RaiffaError("observations cost nothing, so more is always better: give a cost, or a max_n")
+        if not np.isfinite(self.ceiling):
+            raise RaiffaError(
+                "with no data the expected loss is infinite, so no gain can be measured: narrow the prior"
+            )
+        repaid = max(self.ceiling - self.fixed_cost, 0) / self.cost if self.cost else np.inf
+        return int(min(repaid, LONGEST, np.inf if allowed is None else allowed))
+
+    def branch_and_bound(self, most: int) -> None:
+        sizes = [0]
+        while sizes[-1] < most and self.ceiling - self.price(sizes[-1] + 1) > max(self.nets.values()):
+            room = (
+                (self.ceiling - self.fixed_cost - max(self.nets.values())) / self.cost if self.cost else most
+            )
+            sizes.append(int(min(max(2 * sizes[-1], 1), most, room + 1)))
+            self.net(sizes[-1])
+        gaps = [
+            (-self._bound(low, high), low, high)
+            for low, high in zip(sizes, sizes[1:], strict=False)
+            if high - low > 1
+        ]
+        heapq.heapify(gaps)
+        # The value of a measurement is smooth in n, so only its peaks need be told apart. A count's is jagged.
+        smooth = not self.experiment.discrete or self.problem.estimand
+        best = max(self.nets, key=self.nets.__getitem__)
+        while gaps and -gaps[0][0] > self.nets[best]:
+            _, low, high = heapq.heappop(gaps)
+            if smooth and high - low < low / 16 and best not in (low, high):
+                continue
+            middle = (low + high) // 2
+            best = middle if self.net(middle) > self.nets[best] else best
+            for gap in ((low, middle), (middle, high)):
+                if gap[1] - gap[0] > 1:
+                    heapq.heappush(gaps, (-self._bound(*gap), *gap))
+        while smooth and (wider := self._beside(best)):
+            best = max(best, *wider, key=self.net)
+
+    def _beside(self, best: int) -> list[int]:
+        """The sizes halfway from the best to the nearest ones that have been tried."""
+        below = max((n for n in self.nets if n < best), default=best)
+        above = min((n for n in self.nets if n > best), default=best)
+        return [n for n in ((below + best) // 2, (best + above) // 2) if n not in self.nets]
+
+    def _bound(self, low: int, high: int) -> float:
+        """The most that a size between these can net: the value of the larger, at the price of the least."""
+        least = self.price(low + 1)
+        return (self.gain(high, least) if self.problem.utility else self.net(high) + self.price(high)) - least
+
+    def simulate(self, most: int, executor: Any) -> None:
+        from raiffa.analysis.regression import study_curve
+
+        if most:
+            sizes = np.unique(
+                np.concatenate([np.arange(1, min(most, 2000) + 1), np.geomspace(1, most, 2000).round()])
+            )
+            sizes = sizes.astype(int)
+            values, errors = study_curve(self.problem, self.experiment, sizes, self.rng, executor)
+            self.nets |= dict(
+                zip(sizes.tolist(), (self._size * values - self.price(sizes)).tolist(), strict=True)
+            )  # type: ignore[arg-type]
+            self.errors = dict(zip(sizes.tolist(), (self._size * errors).tolist(), strict=True))
+
+
+@frozen
+class SampleSize(Result):
+    """The best fixed sample size.
+
+    Attributes:
+        n: The number of single observations, whatever the experiment's own n. Zero is "do not sample".
+        expected: The payoff or loss with that sample, its cost included, for the whole population.
+        net: Its gain over deciding now.
+        rule: The Bayes rule at that size.
+        curve: The net gain by size: every size up to 300, and beyond that a selection.
+    """
+
+    problem: Problem
+    experiment: Any
+    n: int
+    _search: _Search
+    _most: int
+
+    reported = ("n", "expected", "net", "rule", "curve")
+
+    @cached_property
+    def rule(self) -> Rule:
+        return bayes_rule(self.problem, self.experiment.resize(self.n), self._search.rng)
+
+    @cached_property
+    def net(self) -> Any:
+        search, sense = self._search, self.problem.sense
+        if search.errors or self.problem.states is None:
+            return search.nets[self.n]
+        before, after = sense.to_loss(search.now), sense.to_loss(self.rule.expected)  # type: ignore[attr-defined]
+        before, after, size, price = alike(
+            before, after, search.population, self.experiment.resize(self.n).price
+        )
+        return public(size * (before - after) - price)
+
+    @property
+    def expected(self) -> Any:
+        return public(self._search.population * self._search.now - self.problem.sense.from_loss(self.net))
+
+    @cached_property
+    def curve(self) -> dict[int, float]:
+        search = self._search
+        if not search.errors:
+            kinds = len(getattr(self.experiment, "labels", ()))
+            last = max(max(search.nets), min(self._most, 4 * self.n + 25) if kinds < 4 else 0)
+            for n in np.unique(np.linspace(0, last, min(last, WHOLE if last <= WHOLE else 60) + 1).round()):
+                search.net(int(n))
+        return dict(sorted(search.nets.items()))
+
+    @cached_property
+    def accuracy(self) -> Accuracy:
+        if self._search.errors:
+            return Accuracy("regression on simulated studies", error=self._search.errors.get(self.n, 0.0))
+        own = self.rule.accuracy  # type: ignore[attr-defined]
+        exact = own.exact and not isinstance(self.net, float)
+        return Accuracy(
+            f"a global search over sizes; {own.method}", exact, own.error * float(self._search.population)
+        )
+
+    def headline(self) -> str:
+        if not self.n:
+            return "Do not sample: at no size is the information worth its cost."
+        return (
+            f"Take {self.n:,} observation{'s' * (self.n > 1)}, then {self.rule.summary()}. With their cost the "  # type: ignore[attr-defined]
+            f"{measure(self.problem)} is {spell(self.expected)}, a gain of {spell(self.net)} over deciding now."
+        )
+
+    def details(self) -> Iterator[Block]:
+        search = self._search
+        sizes = sorted(
+            {0, self.n, *(round(self.n * share) for share in (0.25, 0.5, 0.75, 1.5, 2))}
+            | set(range(4) if self.n < 4 else ())
+        )
+        sizes = [
+            n
+            for n in sizes
+            if n <= self._most and (n in search.nets or (not search.errors and n < max(search.nets)))
+        ]
+        yield self._table("", sizes)
+
+    def _table(self, title: str, sizes: list[int]) -> Table:
+        nets = np.array([self._search.net(n) for n in sizes])
+        costs = np.array([n and self._search.price(n) for n in sizes])
+        values = np.where(np.abs(nets + costs) > 1e-11 * abs(self._search.before), nets + costs, 0)
+        return Table(
+            title, ["n", "value", "cost", "net gain"], [sizes, values, costs, nets], [sizes.index(self.n)]
+        )
+
+    def to_frame(self) -> Any:
+        """The whole curve."""
+        return self._table("", list(self.curve)).to_frame()
+
+    def inputs(self) -> Iterator[Block]:
+        yield from self.problem.describe()
+        yield from self.experiment.describe()
+
+    def charts(self) -> Iterator[Chart]:
+        shown = {n: net for n, net in self.curve.items() if n <= max(5 * self.n, 25) or not self.n}
+        best = Points([self.n], [float(self.net)], strong=True, names=[f"n = {self.n:,}: {show(self.net)}"])
+        marks = [Line(list(shown), list(shown.values())), Guide(y=0), best]
+        yield Chart("The net gain from each sample size", marks, "observations", "net gain")  # type: ignore[arg-type]

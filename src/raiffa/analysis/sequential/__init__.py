@@ -1,0 +1,87 @@
+"""When should sampling stop?"""
+
+from typing import Any
+
+from raiffa.analysis.decide import as_problem, decide
+from raiffa.analysis.information import evpi
+from raiffa.analysis.preposterior import Reweighting, provider, require_tractable
+from raiffa.analysis.sequential.induction import induct
+from raiffa.analysis.sequential.plan import SAMPLE, Plan
+from raiffa.analysis.sequential.walks import walk
+from raiffa.errors import RaiffaError
+from raiffa.numeric.choice import TIE
+from raiffa.numeric.exact import affordable, is_exact, whole
+from raiffa.problem import Problem
+
+__all__ = ["SAMPLE", "Plan", "sequential"]
+
+MAX_HORIZON = 100_000  # runs
+MAX_WORK = 2e9  # transitions between values of the statistic
+MEETING = 1e-9  # the gap, as a share of the EVPI, at which the bounds on an open-ended plan have met
+
+
+def sequential(problem: Problem, experiment: Any, horizon: int | None = None) -> Plan:
+    """The best plan for sampling one run at a time, and stopping when another is not worth its cost.
+
+    `horizon` is the most runs. Without one the plan goes to the experiment's `max_n` or, failing that,
+    looks further ahead until upper and lower bounds on its value meet.
+
+    >>> from raiffa import Experiment
+    >>> boxes = Problem(prior={"A": "1/4", "B": "3/4"}, payoff={"guess A": [1, 0], "guess B": [0, 1]})
+    >>> ball = Experiment({"A": {"red": "0.8", "white": "0.2"}, "B": {"red": "0.2", "white": "0.8"}}, "0.01")
+    >>> plan = sequential(boxes, ball, horizon=10)
+    >>> plan.next(observations=["red"]), plan.next(observations=["white", "white"])
+    ('sample', 'guess B')
+    """
+    step: Any = as_problem(problem, "sequential").admit(experiment)
+    require_tractable(problem, step, "a sequential plan")
+    if not step.n:
+        raise RaiffaError("each run of a sequential plan needs at least one observation, and n is 0")
+    before = problem.scenarios()
+    now = decide(problem).losses.min()
+    limits = [whole(horizon, "the horizon")] if horizon is not None else []
+    limits += [int((step.max_n - problem.n) // step.n)] if step.max_n is not None else []
+    margin = 10 * TIE * (before.scale or abs(float(now)))
+    if not limits:
+        return _open_ended(problem, step, margin)
+    runs = min(limits)
+    path = walk(provider(problem, step, exact=False), step, runs)
+    if runs > MAX_HORIZON or path.work(runs) > MAX_WORK:
+        if horizon is None and step.cost and not problem.stakes.counts:
+            return _open_ended(problem, step, margin, runs)
+        raise RaiffaError(
+            f"a horizon of {runs:,} runs is past the limit ({MAX_HORIZON:,} runs, {MAX_WORK:.0e} transitions): "
+            "shorten it, or sample in batches with a larger n"
+        )
+    if step.discrete and is_exact(now, step.price) and affordable(4 * path.work(runs) * len(before.weights)):
+        path, margin = walk(provider(problem, step), step, runs), 0
+    return Plan(problem, step, path, induct(path, runs, margin), margin)
+
+
+def _open_ended(problem: Problem, step: Any, margin: float, most: int = MAX_HORIZON) -> Plan:
+    if problem.stakes.counts:
+        raise RaiffaError("a payoff depends on n, so the plan needs an end: give a horizon, or a max_n")
+    if not step.cost:
+        raise RaiffaError(
+            "observations cost nothing, so the plan would never stop: give a cost, or a horizon"
+        )
+    seam, oracle = provider(problem, step, exact=False), Reweighting(problem, exact=False, perfect=True)
+    enough = float(evpi(problem).value) * (MEETING if step.discrete else 1000 * MEETING) + margin
+    runs, plan = 8, None
+    while runs <= min(most, MAX_HORIZON):
+        try:
+            path = walk(seam, step, runs)
+            if plan is not None and path.work(runs) > MAX_WORK / 10:
+                break
+        except RaiffaError:
+            if plan is None:
+                raise
+            break  # the plan so far stands, with the gap between its bounds as its error
+        upper = induct(path, runs, margin)
+        gap = max(float(upper.loss - induct(path, runs, margin, oracle).loss), 0.0)
+        plan, runs = Plan(problem, step, path, upper, margin, gap), 2 * runs
+        if gap <= enough:
+            break
+    if plan is None:
+        raise RaiffaError("one run has too many outcomes for a sequential plan: use a smaller n")
+    return plan

@@ -1,0 +1,127 @@
+"""How the sufficient statistic moves from one stage of sampling to the next."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from raiffa.analysis.preposterior import Conjugacy, Provider
+from raiffa.errors import RaiffaError
+from raiffa.experiments import Normal
+from raiffa.experiments.updating import foresee
+from raiffa.numeric import tallies
+from raiffa.numeric.exact import Array, alike, floats
+
+
+class Walk:
+    """Stage t follows t runs of the experiment `step`."""
+
+    def __init__(self, provider: Provider, step: Any) -> None:
+        self.provider, self.step, self.belief = provider, step, provider.problem.believed()
+
+    def run(self, stage: int) -> Any:
+        return self.step.resize(stage * self.step.n)
+
+    def outcomes(self, run: Any) -> Array:
+        """Every value of the statistic."""
+        return run.listed(self.belief)
+
+    def ahead(self, run: Any, outcomes: Array, values: Array) -> Array:
+        """The mean of the next stage's `values`, given each of this stage's outcomes."""
+        raise NotImplementedError
+
+    def work(self, horizon: int) -> float:
+        """About how many transitions there are."""
+        return horizon * len(self.outcomes(self.run(horizon))) * len(self.outcomes(self.step)) / 2
+
+    def index(self, run: Any, outcome: Any) -> int:
+        """Where a checked outcome stands among the `outcomes`."""
+        return int(run.code(outcome))
+
+
+class CountWalk(Walk):
+    """A count, to which each run adds its own."""
+
+    def __init__(self, provider: Provider, step: Any) -> None:
+        super().__init__(provider, step)
+        self._results = self.outcomes(step)
+
+    def ahead(self, run: Any, outcomes: Array, values: Array) -> Array:
+        chances, size = self.provider.further(run, outcomes, self.step, self._results), len(outcomes)
+        short = size + len(chances) - 1 - len(values)
+        if short > 0:  # an unbounded count is listed only as far as it can plausibly go
+            values, chances = np.pad(values, (0, short), "edge"), chances / np.sum(chances, axis=0)
+        total = chances[0] * values[:size]
+        for added in range(1, len(chances)):
+            total += chances[added] * values[added : added + size]
+        return total
+
+
+class TallyWalk(CountWalk):
+    """The counts of a table's outcomes. With two of them, a tally's row is a count."""
+
+    def ahead(self, run: Any, outcomes: Array, values: Array) -> Array:
+        chances, values = alike(self.provider.further(run, outcomes, self.step, self._results), values)
+        added = self.step.counts(self._results)
+        return sum(
+            p * values[tallies.rank(run.counts(outcomes) + more)]
+            for p, more in zip(chances, added, strict=True)
+        )  # type: ignore[return-value]
+
+
+class MeanWalk(Walk):
+    """The mean of normal observations, on one grid for every stage.
+
+    Looking back, whatever theta is, this stage's mean is the next one's plus normal noise. So values that
+    are weighted by their marginal density step back by one convolution, under any prior.
+    """
+
+    def __init__(self, provider: Provider, step: Normal, horizon: int, coarse: bool = False) -> None:
+        super().__init__(provider, step)
+        first = foresee(self.belief, step)
+        low, high = float(first.quantile(1e-12)), float(first.quantile(1 - 1e-12))
+        error = step.sd / np.sqrt(step.n * max(horizon, 1))
+        most = 2**16 if isinstance(provider, Conjugacy) else 2**14
+        if (high - low) / most > error / 3:
+            raise RaiffaError(
+                "the prior is too wide beside the precision of the data for a sequential plan: "
+                "narrow its tails, or shorten the horizon"
+            )
+        wanted = (high - low) / (error / np.sqrt(max(horizon, 1)) / 2)
+        size = int(np.clip(2 ** np.ceil(np.log2(wanted)), 2**12, most)) // (1 + coarse)
+        self.grid = np.linspace(low, high, size)
+        self._frequencies = (2 * np.pi * np.fft.rfftfreq(size, self.grid[1] - self.grid[0])) ** 2
+        self._density = lru_cache(maxsize=2)(self._marginal)
+
+    def outcomes(self, run: Any) -> Array:
+        return self.grid if run.n else np.zeros(1)
+
+    def work(self, horizon: int) -> float:
+        return horizon * len(self.grid) * (10 if isinstance(self.provider, Conjugacy) else 300)
+
+    def index(self, run: Any, outcome: Any) -> int:
+        return int(np.abs(self.outcomes(run) - outcome).argmin())
+
+    def _marginal(self, n: int) -> Array:
+        foreseen: Any = foresee(self.belief, self.step.resize(n))
+        return np.exp(foreseen.logpdf(self.grid))
+
+    def ahead(self, run: Any, outcomes: Array, values: Array) -> Array:
+        later = self._density(run.n + self.step.n)
+        if not run.n:
+            return np.array([later @ values / later.sum()])
+        now, usual = self._density(run.n), values[later.argmax()]
+        noise = self.step.sd**2 * (1 / run.n - 1 / (run.n + self.step.n))
+        spread = np.fft.irfft(
+            np.fft.rfft(later * (floats(values) - usual)) * np.exp(-noise * self._frequencies / 2)
+        )
+        # Where the mean all but never falls, the transform's rounding would swamp it. The plan stops there.
+        return usual + np.divide(spread, now, out=np.full(len(now), np.nan), where=now > 1e-9 * now.max())
+
+
+def walk(provider: Provider, step: Any, horizon: int, coarse: bool = False) -> Walk:
+    if isinstance(step, Normal):
+        return MeanWalk(provider, step, horizon, coarse)
+    if not step.discrete:
+        raise RaiffaError(f"sequential plans are for table, count and normal experiments, not for {step}")
+    return (TallyWalk if hasattr(step, "labels") else CountWalk)(provider, step)

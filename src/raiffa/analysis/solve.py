@@ -1,0 +1,235 @@
+"""Everything that can be said of a problem, at once."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property, singledispatch
+from typing import Any
+
+from raiffa.analysis.decide import as_problem, decide
+from raiffa.analysis.information import Information, evpi, evsi
+from raiffa.analysis.rules import Rule, bayes_rule
+from raiffa.analysis.sample_size import SampleSize, sample_size
+from raiffa.errors import RaiffaError, located
+from raiffa.problem import Problem
+from raiffa.result import Accuracy, Block, Heading, Result, Table, frozen, plain, show, spell
+from raiffa.result.charts import Chart
+
+SMALL = 2500  # cells in a table whose dominance, minimax and sensitivity are reported unasked
+
+
+@singledispatch
+def solve(
+    problem: Problem, horizon: int | None = None, optimism: Any = None, aversion: Any = None, form: Any = None
+) -> Any:
+    """The best action, the other criteria, and what each of the problem's experiments is worth.
+
+    With a `horizon`, each experiment that can be repeated also gets a sequential plan. `optimism`,
+    `aversion` and `form` go to `criteria`. A diagram or a tree is rolled back instead.
+
+    >>> boxes = Problem(prior={"A": "1/4", "B": "3/4"}, payoff={"guess A": [1, 0], "guess B": [0, 1]})
+    >>> solve(boxes).decision.action, solve(boxes).evpi.value
+    ('guess B', Fraction(1, 4))
+    """
+    options = {"optimism": optimism, "aversion": aversion, "form": form}
+    options = {name: value for name, value in options.items() if value is not None}
+    if not as_problem(problem, "solve").has_prior:
+        return Solution(problem, None, None, {}, options)
+    proper = problem.belief is None or problem.belief.is_proper()
+    appraisals = {}
+    for name, experiment in problem.experiments.items():
+        with located(f"experiment {name!r}"):
+            appraisals[name] = _appraise(problem, experiment, horizon, proper)
+    if horizon is not None and not any(each.sequential for each in appraisals.values()):
+        raise RaiffaError(
+            "a horizon needs an experiment that can be repeated: a family, or a table with n or max_n"
+        )
+    if not proper and appraisals:
+        return Solution(problem, None, None, appraisals, options)
+    return Solution(problem, decide(problem), evpi(problem), appraisals, options)
+
+
+def _appraise(problem: Problem, experiment: Any, horizon: int | None, proper: bool) -> "Appraisal":
+    rule = bayes_rule(problem, experiment)
+    if not proper:
+        return Appraisal(rule, None, None, None)
+    bounded = experiment.max_n is not None or (experiment.cost and not problem.stakes.counts)
+    sized = experiment.repeatable and (experiment.cost or experiment.fixed_cost) and bounded
+    plan = None
+    if horizon is not None and experiment.repeatable:
+        from raiffa.analysis.sequential import sequential
+
+        plan = sequential(problem, experiment, horizon)
+    return Appraisal(
+        rule, evsi(problem, experiment), sample_size(problem, experiment) if sized else None, plan
+    )
+
+
+@frozen
+class Appraisal(Result):
+    """One experiment: its `rule` and `evsi` as it stands and, where they apply, its best size and plan."""
+
+    rule: Rule
+    evsi: Information | None
+    sample_size: SampleSize | None
+    sequential: Any
+
+    reported = ("rule", "evsi", "sample_size", "sequential")
+
+    @property
+    def accuracy(self) -> Accuracy:
+        return self.rule.accuracy  # type: ignore[attr-defined]
+
+    @property
+    def net(self) -> Any:
+        """The most that a fixed sample gains, after its cost."""
+        return self.sample_size.net if self.sample_size else self.evsi.net if self.evsi else 0
+
+    def headline(self) -> str:
+        size = self.rule.experiment.n
+        lead = f"With {size:,} observation{'s' * (size != 1)}. " * self.rule.experiment.repeatable
+        return f"{lead}{self.rule.headline()}"
+
+    def details(self) -> Iterator[Block]:
+        yield from self.rule.details()
+        if self.evsi:
+            yield self.evsi.headline()
+        for title, part in (
+            ("The best sample size", self.sample_size),
+            ("The best sequential plan", self.sequential),
+        ):
+            if part:
+                yield f"{title}. {part.headline()}"
+                yield from part.details()
+
+    def charts(self) -> Iterator[Chart]:
+        for part in filter(
+            None,
+            (
+                self.sample_size,
+                self.sequential,
+                self.sample_size.rule if self.sample_size and self.sample_size.n else self.rule,
+            ),
+        ):
+            yield from part.charts()
+
+
+@frozen
+class Solution(Result):
+    """A problem, solved. A field that does not apply is `None`.
+
+    Attributes:
+        decision: The best action now.
+        evpi: The value of perfect information.
+        experiments: By name, each one's `rule`, `evsi`, `sample_size` and `sequential`.
+        criteria: For a table, the choice under each criterion. Also `dominance`, `minimax`, `sensitivity`.
+    """
+
+    problem: Problem
+    decision: Any
+    evpi: Information | None
+    experiments: Mapping[str, Appraisal]
+    _options: Mapping[str, Any]
+
+    reported = ("title", "sense", "decision", "evpi", "criteria", "experiments")
+
+    @property
+    def title(self) -> str | None:
+        return self.problem.title
+
+    @property
+    def sense(self) -> str:
+        return self.problem.sense
+
+    @property
+    def accuracy(self) -> Accuracy:
+        parts = [part.accuracy for part in (self.decision, self.evpi, *self.experiments.values()) if part]
+        return max(parts or [self.criteria.accuracy], key=lambda each: (not each.exact, each.error))
+
+    @cached_property
+    def criteria(self) -> Any:
+        from raiffa.analysis.criteria import criteria
+
+        wanted = self.problem.states is not None or self._options
+        return criteria(self.problem, **self._options) if wanted else None
+
+    @cached_property
+    def dominance(self) -> Any:
+        from raiffa.analysis.dominance import dominance
+
+        return dominance(self.problem) if self.problem.states is not None else None
+
+    @cached_property
+    def minimax(self) -> Any:
+        from raiffa.analysis.minimax import minimax
+
+        return minimax(self.problem) if self.problem.states is not None else None
+
+    @cached_property
+    def sensitivity(self) -> Any:
+        from raiffa.analysis.sensitivity import sensitivity
+
+        return sensitivity(self.problem) if self.problem.states is not None and self.decision else None
+
+    def _further(self) -> dict[str, Any]:
+        """The follow-up questions that are quick enough to answer unasked."""
+        if self.problem.states is None or len(self.problem.states) * len(self.problem.actions) > SMALL:
+            return {}
+        answers = {name: getattr(self, name) for name in ("sensitivity", "dominance", "minimax")}
+        return {name: answer for name, answer in answers.items() if answer is not None}
+
+    def headline(self) -> str:
+        if self.decision is None:
+            return (next(iter(self.experiments.values())) if self.experiments else self.criteria).headline()
+        name, best = max(self.experiments.items(), key=lambda pair: pair[1].net, default=("", None))
+        if best is None or best.net <= 0:
+            return self.decision.headline() + " No experiment is worth its cost." * (best is not None)
+        size = f" with {best.sample_size.n:,} observations" if best.sample_size else ""
+        now = self.decision.headline()
+        return (
+            f'Run "{name}"{size} before deciding: it gains {spell(best.net)} after its cost. '
+            f"To decide now, {now[0].lower()}{now[1:]}"
+        )
+
+    def details(self) -> Iterator[Block]:
+        if self.decision is not None and self.evpi is not None:
+            yield from self.decision.details()
+            yield self.evpi.headline()
+        for name, appraisal in self.experiments.items():
+            yield Heading(f"Experiment: {show(name)}")
+            yield appraisal.headline()
+            yield from appraisal.details()
+        if self.criteria is not None:
+            yield Heading("Other criteria" if self.decision else "The criteria")
+            yield from self.criteria.details()
+        for name, answer in self._further().items():
+            yield Heading(name.capitalize())
+            yield answer.headline()
+            yield from answer.details()
+
+    def describe(self) -> list[Block]:
+        *answer, method = super().describe()
+        return [*answer, Heading(self.title or "The problem, as read"), *self.inputs(), method]
+
+    def steps(self) -> Iterator[Block]:
+        if self.problem.states is not None and self.problem.utility is None:
+            loss = self.problem.scenarios().loss
+            title = "Regret: how far each action falls short of the best in each state"
+            yield Table(
+                title, ["action", *self.problem.states], [self.problem.actions, *(loss - loss.min(axis=0)).T]
+            )
+        for name, appraisal in self.experiments.items():
+            yield f"Experiment: {show(name)}."
+            yield from appraisal.rule.steps()
+
+    def inputs(self) -> Iterator[Block]:
+        yield from self.problem.describe()
+        for name, experiment in self.problem.experiments.items():
+            yield from experiment.describe(name)
+
+    def charts(self) -> Iterator[Chart]:
+        for part in filter(None, (self.decision, *self.experiments.values())):
+            yield from part.charts()
+        for answer in (*self._further().values(), self.criteria):
+            yield from () if answer is None else answer.charts()
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | plain(self._further())

@@ -1,0 +1,27 @@
+"""What can still be observed, and at what cost.
+
+An outcome is the experiment's sufficient statistic. Every family takes `cost` (per observation),
+`fixed_cost`, `max_n` (the most observations there can be) and `of` (the unknown that it measures).
+"""
+
+from raiffa.experiments.base import Design
+from raiffa.experiments.counts import Binomial, NegativeBinomial, Poisson
+from raiffa.experiments.custom import Likelihood
+from raiffa.experiments.measurements import Exponential, Gamma, Normal, NormalVariance
+from raiffa.experiments.several import Multinomial, NormalMeanVariance
+from raiffa.experiments.table import Experiment
+
+__all__ = [
+    "Binomial",
+    "Design",
+    "Experiment",
+    "Exponential",
+    "Gamma",
+    "Likelihood",
+    "Multinomial",
+    "NegativeBinomial",
+    "Normal",
+    "NormalMeanVariance",
+    "NormalVariance",
+    "Poisson",
+]

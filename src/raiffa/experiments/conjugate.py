@@ -1,0 +1,234 @@
+"""The table of conjugate pairs. A new pair is one new row."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from raiffa.beliefs.base import Belief
+from raiffa.beliefs.counts import Counts
+from raiffa.beliefs.distribution import Distribution
+from raiffa.beliefs.joint import Dirichlet, NormalInverseGamma
+from raiffa.beliefs.standard import BETA, GAMMA, NORMAL, standard
+from raiffa.beliefs.table import ProbabilityTable
+from raiffa.errors import RaiffaError
+from raiffa.experiments.base import Design
+from raiffa.experiments.counts import Binomial, NegativeBinomial, Poisson
+from raiffa.experiments.measurements import Gamma, Normal, NormalVariance
+from raiffa.experiments.several import Multinomial, NormalMeanVariance
+from raiffa.numeric.exact import Array
+from raiffa.numeric.logs import log_rising
+from raiffa.numeric.tallies import tallies
+
+
+class Prior(NamedTuple):
+    """A family of priors, in its textbook parameters."""
+
+    read: Callable[[Any], tuple[Any, ...] | None]  # the parameters, if the belief is of this family
+    build: Callable[..., Any]
+    typical: Callable[..., Any]  # a point of positive density, which is the mean wherever `has_mean`
+    has_mean: bool = True
+
+
+class Pair(NamedTuple):
+    """`update` and `predictive` take the experiment, (for `update`) its outcome, and the prior's parameters."""
+
+    prior: Prior
+    experiment: type[Design]
+    update: Callable[..., tuple[Any, ...]]
+    predictive: Callable[..., Belief]
+    chances: Callable[..., Array] | None = None  # of every count up to a most, where there is a quick way
+    shrinkage: Callable[..., Any] | None = None  # the prior mean's weight in the posterior mean
+
+
+def _scalar(name: str, parameters: Callable[..., Any], shifted: bool = False) -> Callable[[Any], Any]:
+    def read(belief: Any) -> Any:
+        ours = isinstance(belief, Distribution) and belief.family.name == name
+        return parameters(belief) if ours and (shifted or not belief.loc.any()) else None
+
+    return read
+
+
+def _counts(name: str, *parameters: Any) -> Belief:
+    from scipy import stats
+
+    return Counts(getattr(stats, name)(*parameters))
+
+
+def _beta_binomial(trials: Binomial, most: int, a: Any, b: Any) -> Any:
+    if most == 1:
+        success = a / (a + b)
+        return 1 - success, success
+    logs = log_rising(a, most) + log_rising(b, most)[::-1]
+    chances = np.exp(logs - logs.max(axis=0))
+    return chances / chances.sum(axis=0)
+
+
+def _gamma_poisson(events: Poisson, most: int, shape: Any, rate: Any) -> Array:
+    counts = np.arange(most + 1).reshape(-1, *(1,) * np.ndim(shape))
+    return np.exp(
+        log_rising(shape, most) - counts * np.log1p(rate / events.n) - shape * np.log1p(events.n / rate)
+    )
+
+
+def _normal_shrinkage(sample: Normal, prior_mean: Any, prior_sd: Any) -> Any:
+    return sample.sd**2 / (sample.sd**2 + sample.n * prior_sd**2)
+
+
+def _normal(sample: Normal, mean: Any, prior_mean: Any, prior_sd: Any) -> tuple[Any, Any]:
+    shrinkage = _normal_shrinkage(sample, prior_mean, prior_sd)
+    return shrinkage * prior_mean + (1 - shrinkage) * mean, prior_sd * np.sqrt(shrinkage)
+
+
+def _mean_variance(sample: Design, outcome: Array, mu: Any, strength: Any, a: Any, b: Any) -> tuple[Any, ...]:
+    n, mean, sd = sample.n, outcome[..., 0], outcome[..., 1]
+    squares = (n - 1) * sd**2 + strength * n / (strength + n) * (mean - mu) ** 2
+    return (strength * mu + n * mean) / (strength + n), strength + n, a + n / 2, b + squares / 2
+
+
+def _dirichlet(trials: Design, outcome: Array, alpha: Array) -> tuple[Array]:
+    if outcome.shape[-1] != alpha.shape[-1]:
+        raise RaiffaError(
+            f"the outcome has {outcome.shape[-1]} counts, and the prior {alpha.shape[-1]} categories"
+        )
+    return (alpha + outcome,)
+
+
+def _dirichlet_multinomial(trials: Design, alpha: Array) -> Belief:
+    from scipy import stats
+
+    every = tallies(trials.n, len(alpha))
+    return ProbabilityTable(
+        list(map(tuple, every.tolist())), stats.dirichlet_multinomial.pmf(every, alpha, trials.n)
+    )
+
+
+_BETA = Prior(
+    _scalar("beta", lambda d: tuple(d.shapes) if (d.scale == 1).all() else None),
+    lambda a, b: Distribution(BETA, a, b),
+    lambda a, b: a / (a + b),
+)
+_GAMMA = Prior(
+    _scalar("gamma", lambda d: (d.shapes[0], 1 / d.scale)),
+    lambda shape, rate: Distribution(GAMMA, shape, scale=1 / rate),
+    lambda shape, rate: shape / rate,
+)
+_NORMAL = Prior(
+    _scalar("norm", lambda d: (d.loc, d.scale), shifted=True),
+    lambda mean, sd: Distribution(NORMAL, loc=mean, scale=sd),
+    lambda mean, sd: mean,
+)
+_INVERSE_GAMMA = Prior(
+    _scalar("invgamma", lambda d: (d.shapes[0], d.scale)),
+    lambda a, b: Distribution(standard("invgamma"), a, scale=b),
+    lambda a, b: b / a,
+    has_mean=False,
+)
+_NORMAL_INVERSE_GAMMA = Prior(
+    lambda d: (d.mu, d.strength, d.a, d.b) if isinstance(d, NormalInverseGamma) else None,
+    NormalInverseGamma,
+    lambda mu, strength, a, b: np.stack(np.broadcast_arrays(mu, b / a), axis=-1),
+    has_mean=False,
+)
+_DIRICHLET = Prior(
+    lambda d: (d.alpha,) if isinstance(d, Dirichlet) else None,
+    Dirichlet,
+    lambda alpha: alpha / alpha.sum(axis=-1, keepdims=True),
+)
+
+PAIRS = (
+    Pair(
+        _BETA,
+        Binomial,
+        lambda e, x, a, b: (a + x, b + e.n - x),
+        lambda e, a, b: _counts("betabinom", e.n, a, b),
+        _beta_binomial,
+        lambda e, a, b: (a + b) / (a + b + e.n),
+    ),
+    Pair(
+        _BETA,
+        NegativeBinomial,
+        lambda e, x, a, b: (a + e.n, b + x),
+        lambda e, a, b: _counts("betanbinom", e.n, a, b),
+    ),
+    Pair(
+        _GAMMA,
+        Poisson,
+        lambda e, x, shape, rate: (shape + x, rate + e.n),
+        lambda e, shape, rate: _counts("nbinom", shape, rate / (rate + e.n)),
+        _gamma_poisson,
+        lambda e, shape, rate: rate / (rate + e.n),
+    ),
+    Pair(
+        _GAMMA,
+        Gamma,
+        lambda e, x, shape, rate: (shape + e.n * e.shape, rate + e.n * x),
+        lambda e, shape, rate: Distribution(standard("betaprime"), e.n * e.shape, shape, scale=rate / e.n),
+    ),
+    Pair(
+        _NORMAL,
+        Normal,
+        _normal,
+        lambda e, mean, sd: Distribution(NORMAL, loc=mean, scale=np.sqrt(sd**2 + e.sd**2 / e.n)),
+        shrinkage=_normal_shrinkage,
+    ),
+    Pair(
+        _INVERSE_GAMMA,
+        NormalVariance,
+        lambda e, x, a, b: (a + e.n / 2, b + e.n * x / 2),
+        lambda e, a, b: Distribution(standard("betaprime"), e.n / 2, a, scale=2 * b / e.n),
+    ),
+    Pair(
+        _NORMAL_INVERSE_GAMMA,
+        NormalMeanVariance,
+        _mean_variance,
+        # That of the sample's mean.
+        lambda e, mu, strength, a, b: Distribution(
+            standard("t"), 2 * a, loc=mu, scale=np.sqrt(b / a * (1 / strength + 1 / e.n))
+        ),
+    ),
+    Pair(_DIRICHLET, Multinomial, _dirichlet, _dirichlet_multinomial),
+)
+
+
+class Conjugate(NamedTuple):
+    """A prior, as parameters of its row in the table."""
+
+    pair: Pair
+    parameters: tuple[Any, ...]
+
+    def given(self, experiment: Design, outcome: Any) -> "Conjugate":
+        return Conjugate(self.pair, self.pair.update(experiment, outcome, *self.parameters))
+
+    def belief(self) -> Any:
+        return self.pair.prior.build(*self.parameters)
+
+    def mean(self) -> Any:
+        return self.pair.prior.typical(*self.parameters) if self.pair.prior.has_mean else self.belief().mean()
+
+    def predictive(self, experiment: Design) -> Belief:
+        return self.pair.predictive(experiment, *self.parameters)
+
+    def log_marginal(self, experiment: Design, outcome: Any) -> Array:
+        """Bayes' theorem turned round, at any one theta: marginal = likelihood x prior / posterior."""
+        posterior = self.given(experiment, outcome)
+        theta = self.pair.prior.typical(*posterior.parameters)
+        return (
+            experiment.log_likelihood(theta, outcome)
+            + self.belief().logpdf(theta)
+            - posterior.belief().logpdf(theta)
+        )
+
+    def chances(self, experiment: Design, most: int) -> Any:
+        """The probability of each count from 0 to `most`, down a first axis."""
+        if self.pair.chances:
+            return self.pair.chances(experiment, most, *self.parameters)
+        counts = np.arange(most + 1).reshape(-1, *(1,) * max(map(np.ndim, self.parameters)))
+        return np.exp(self.log_marginal(experiment, counts))
+
+
+def conjugate(belief: Belief, experiment: Design) -> Conjugate | None:
+    for pair in PAIRS:
+        if isinstance(experiment, pair.experiment) and (parameters := pair.prior.read(belief)):
+            return Conjugate(pair, tuple(each[()] for each in parameters))
+    return None

@@ -1,0 +1,184 @@
+"""Experiments whose outcome is a count."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from raiffa.beliefs.base import Belief
+from raiffa.beliefs.table import ProbabilityTable
+from raiffa.errors import RaiffaError
+from raiffa.experiments.base import counts
+from raiffa.experiments.family import Family
+from raiffa.experiments.table import revise_exactly
+from raiffa.numeric.exact import Array, array, floats, is_exact
+from raiffa.numeric.logs import times_log
+from raiffa.numeric.tallies import exact_multinomial, how_many
+
+
+def _log_gamma(x: Any) -> Any:
+    from scipy.special import gammaln
+
+    return gammaln(x)
+
+
+class Count(Family):
+    discrete = True
+
+    def check(self, outcome: Any) -> Any:
+        return counts(outcome, "the outcome")
+
+    def statistic(self, observations: Any) -> Any:
+        return counts(observations, "the observations").sum(axis=0)
+
+    def _scipy(self, name: str, *parameters: Any) -> Belief:
+        from scipy import stats
+
+        from raiffa.beliefs.counts import Counts
+
+        return Counts(getattr(stats, name)(*parameters))
+
+    def _range(self, belief: Belief | None) -> Array:
+        if belief is None:
+            raise RaiffaError(f"{self} has no end of outcomes, and needs a prior to bound them")
+        return floats(belief.unknown(self.of).landmarks())
+
+
+@dataclass(frozen=True)
+class Binomial(Count):
+    """The number of successes in n trials, each with probability theta. Raw observations are 0 or 1."""
+
+    n: Any = 1
+    domain = (0.0, 1.0)
+    noun = "number of successes"
+
+    def check(self, outcome: Any) -> Any:
+        successes = super().check(outcome)
+        if np.any(successes > self.n):
+            raise RaiffaError(
+                f"the outcome is {np.max(successes):g} successes, more than the n = {np.max(self.n):g} trials"
+            )
+        return successes
+
+    def statistic(self, observations: Any) -> Any:
+        if np.any(counts(observations, "the observations") > 1):
+            raise RaiffaError(
+                "each binomial observation is 0 or 1: give a count of successes as the outcome, with n"
+            )
+        return super().statistic(observations)
+
+    def _log_likelihood(self, theta: Array, outcome: Any) -> Array:
+        failures = self.n - outcome
+        orders = _log_gamma(self.n + 1) - _log_gamma(outcome + 1) - _log_gamma(failures + 1)
+        return times_log(outcome, np.log(theta)) + times_log(failures, np.log1p(-theta)) + orders
+
+    def table(self, theta: Array, outcomes: Array) -> Array | None:
+        if not is_exact(theta):
+            return None
+        successes = outcomes.astype(int)
+        return exact_multinomial(
+            np.column_stack([theta, 1 - theta]), np.column_stack([successes, self.n - successes])
+        )
+
+    def revise(self, belief: Belief, outcome: Any) -> Belief:
+        single = isinstance(belief, ProbabilityTable) and not np.ndim(outcome + self.n)
+        exact = single and revise_exactly(belief, self.table(belief.points, outcome[None]))  # type: ignore[attr-defined, arg-type]
+        return exact or super().revise(belief, outcome)
+
+    def simulate(self, theta: Array, rng: np.random.Generator) -> Array:
+        return rng.binomial(self.n, theta)
+
+    def sampling(self, theta: Any) -> Belief:
+        return self._scipy("binom", self.n, theta)
+
+    def most(self, belief: Belief | None) -> float:
+        return how_many(self.n, 2) - 1
+
+    def typical(self, theta: Array) -> Array:
+        return self.n * theta
+
+    def likeliest(self, outcome: Array) -> Array:
+        return outcome / self.n
+
+    def stabilise(self, theta: Array) -> Array:
+        return 2 * np.arcsin(np.sqrt(theta))
+
+    def unstabilise(self, level: Array) -> Array:
+        return np.sin(level / 2) ** 2
+
+
+@dataclass(frozen=True)
+class Poisson(Count):
+    """The number of events, at the rate theta, in an exposure of n, which need not be whole."""
+
+    n: Any = 1
+    domain = (0.0, np.inf)
+    noun = "number of events"
+
+    def _size(self, n: Any) -> Any:
+        exposure = floats(array(n, "n"))
+        if (exposure < 0).any():
+            raise RaiffaError(f"the exposure n is {exposure.min():g}: it cannot be negative")
+        return exposure if exposure.ndim else int(exposure) if exposure % 1 == 0 else float(exposure)
+
+    def _log_likelihood(self, theta: Array, outcome: Any) -> Array:
+        return times_log(outcome, np.log(self.n * theta)) - self.n * theta - _log_gamma(outcome + 1)
+
+    def simulate(self, theta: Array, rng: np.random.Generator) -> Array:
+        return rng.poisson(self.n * theta)
+
+    def sampling(self, theta: Any) -> Belief:
+        return self._scipy("poisson", self.n * theta)
+
+    def most(self, belief: Belief | None) -> float:
+        mean = self.n * self._range(belief).max()
+        return mean and mean + 8 * np.sqrt(mean) + 16
+
+    def typical(self, theta: Array) -> Array:
+        return self.n * theta
+
+    def likeliest(self, outcome: Array) -> Array:
+        return outcome / self.n
+
+    def stabilise(self, theta: Array) -> Array:
+        return 2 * np.sqrt(theta)
+
+    def unstabilise(self, level: Array) -> Array:
+        return (level / 2) ** 2
+
+
+@dataclass(frozen=True)
+class NegativeBinomial(Count):
+    """The number of failures before the n-th success, each trial succeeding with probability theta.
+
+    A raw observation is the number of failures before one success.
+    """
+
+    n: Any = 1
+    domain = (0.0, 1.0)
+    noun = "number of failures"
+
+    def _log_likelihood(self, theta: Array, outcome: Any) -> Array:
+        orders = _log_gamma(self.n + outcome) - _log_gamma(self.n) - _log_gamma(outcome + 1)
+        return self.n * np.log(theta) + times_log(outcome, np.log1p(-theta)) + orders
+
+    def simulate(self, theta: Array, rng: np.random.Generator) -> Array:
+        return rng.negative_binomial(self.n, theta)
+
+    def sampling(self, theta: Any) -> Belief:
+        return self._scipy("nbinom", self.n, theta)
+
+    def most(self, belief: Belief | None) -> float:
+        return (self.n + 8 * np.sqrt(self.n) + 32) / max(self._range(belief).min(), 1e-300)
+
+    def typical(self, theta: Array) -> Array:
+        return self.n * (1 - theta) / theta
+
+    def likeliest(self, outcome: Array) -> Array:
+        return self.n / (self.n + outcome)
+
+    def stabilise(self, theta: Array) -> Array:
+        return 2 * np.arccosh(theta**-0.5)
+
+    def unstabilise(self, level: Array) -> Array:
+        return np.cosh(level / 2) ** -2

@@ -1,0 +1,126 @@
+"""Experiments that measure one number and sum up their data in one number."""
+
+from collections.abc import Sequence
+from dataclasses import fields
+from typing import Any, ClassVar
+
+import numpy as np
+
+from raiffa.beliefs.base import Belief
+from raiffa.errors import RaiffaError
+from raiffa.experiments.base import Design
+from raiffa.numeric.exact import Array, floats
+from raiffa.numeric.tallies import MAX_OUTCOMES
+
+STRAY = 1e-6  # the probability that a prior may give to values that the family does not allow
+
+
+class Family(Design):
+    """A one-parameter family, in which the outcome moves one way as theta rises.
+
+    Besides its likelihood, each gives a scale on which one observation has a standard error of 1. Even
+    steps on that scale resolve the likelihood wherever it lies, and quadrature panels follow them.
+    """
+
+    tractable = True
+    discrete: ClassVar[bool] = False
+    domain: ClassVar[tuple[float, float]] = (-np.inf, np.inf)  # of theta
+    noun: ClassVar[str]  # what the outcome is
+
+    def sampling(self, theta: Any) -> Belief:
+        """The distribution of the outcome, given theta."""
+        raise NotImplementedError
+
+    def typical(self, theta: Array) -> Array:
+        """The mean outcome."""
+        raise NotImplementedError
+
+    def likeliest(self, outcome: Array) -> Array:
+        """The maximum likelihood estimate."""
+        raise NotImplementedError
+
+    def stabilise(self, theta: Array) -> Array:
+        raise NotImplementedError
+
+    def unstabilise(self, level: Array) -> Array:
+        raise NotImplementedError
+
+    def around(self, theta: Array, steps: Sequence[int] = range(-8, 9)) -> Array:
+        """Values on a lattice with a step of three standard errors, some steps to each side of each theta."""
+        if not self.n:
+            return np.empty(0)
+        step = 3 / np.sqrt(self.n)
+        with np.errstate(all="ignore"):
+            nearest = np.unique(np.round(self.stabilise(np.clip(floats(theta), *self.domain)) / step))
+            values = self.unstabilise(np.unique(np.add.outer(nearest, steps)) * step)
+        return np.unique(values[np.isfinite(values)])
+
+    def near(self, outcomes: Array) -> Array:
+        """Where to split the range of theta, so that the likelihood of each outcome is resolved."""
+        with np.errstate(all="ignore"):
+            return self.around(self.likeliest(outcomes))
+
+    def _confined(self, theta: Array, logs: Array) -> Array:
+        inside = (self.domain[0] <= theta) & (theta <= self.domain[1]) & ~np.isnan(logs)
+        return np.where(inside, logs, -np.inf)
+
+    def log_likelihood(self, theta: Any, outcome: Any) -> Array:
+        theta = floats(theta)
+        with np.errstate(all="ignore"):
+            return self._confined(theta, self._log_likelihood(theta, outcome))
+
+    def _log_likelihood(self, theta: Array, outcome: Any) -> Array:
+        raise NotImplementedError
+
+    def factor(self, outcome: Any) -> tuple[Any, ...]:
+        # Settings that differ between cases must travel with the outcome, case by case.
+        varying = [field.name for field in fields(self) if isinstance(getattr(self, field.name), np.ndarray)]
+
+        def log_likelihood(theta: Array, outcome: Array, *settings: Array) -> Array:
+            return self.but(**dict(zip(varying, settings, strict=True))).log_likelihood(theta, outcome)
+
+        return log_likelihood, outcome, *(getattr(self, name) for name in varying)
+
+    def admit(self, belief: Belief) -> None:
+        subject, (low, high) = belief.unknown(self.of), self.domain
+        if low == -np.inf or (np.all(subject.support[0] >= low) and np.all(subject.support[1] <= high)):
+            return
+        if not subject.is_proper():
+            return  # the likelihood confines it
+        outside = np.max(
+            subject.expect(lambda theta: (theta < low) | (theta > high), breaks=[low, min(high, 1e300)])
+        )
+        if outside > STRAY:
+            raise RaiffaError(
+                f"{self} measures a quantity between {low:g} and {high:g}, "
+                f"and the belief has probability {float(outside):.3g} outside that range"
+            )
+
+    # What the table of likelihoods needs, as in `Experiment`.
+
+    def listed(self, belief: Belief | None) -> Array | None:
+        """Every outcome that could occur, or `None` if they are not countable."""
+        if not self.discrete:
+            return None
+        return np.arange(int(min(self.most(belief), MAX_OUTCOMES - 1)) + 1)
+
+    def most(self, belief: Belief | None) -> float:
+        """A count that is all but never exceeded."""
+        raise NotImplementedError
+
+    def theta(self, states: Any, unknowns: Any) -> Array:
+        """The value that is measured, in each scenario."""
+        return unknowns(self.of)
+
+    def log_table(self, theta: Array, outcomes: Array) -> Array:
+        return self.log_likelihood(floats(theta)[:, None], outcomes)
+
+    def table(self, theta: Array, outcomes: Array) -> Array | None:
+        """The likelihoods themselves, states x outcomes, where they are exact or need no logarithms."""
+        return None
+
+    def code(self, outcome: Any) -> Array:
+        return np.asarray(outcome)
+
+    def names(self, outcomes: Array) -> Sequence[Any]:
+        return outcomes.tolist()

@@ -1,0 +1,143 @@
+"""Experiments whose outcome is the mean of n measurements."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from raiffa.beliefs.base import Belief
+from raiffa.errors import RaiffaError
+from raiffa.experiments.family import Family
+from raiffa.numeric.exact import Array, array, floats
+
+
+def _positive(values: Any, place: str) -> Any:
+    cells = floats(array(values, place))
+    if (cells <= 0).any():
+        raise RaiffaError(f"{place} is {cells.min():g}: it must be above zero")
+    return cells if cells.ndim else float(cells)
+
+
+def _distribution(name: str, *shapes: Any, **placement: Any) -> Any:
+    from raiffa.beliefs.distribution import Distribution
+    from raiffa.beliefs.standard import standard
+
+    return Distribution(standard(name), *shapes, **placement)
+
+
+@dataclass(frozen=True)
+class Normal(Family):
+    """The mean of n normal observations with the unknown mean theta and the known standard deviation `sd`."""
+
+    sd: Any
+    n: Any = 1
+    noun = "sample mean"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._set(sd=_positive(self.sd, "sd"))
+
+    def statistic(self, observations: Any) -> Any:
+        return floats(array(observations, "observations")).mean(axis=0)
+
+    def _log_likelihood(self, theta: Array, outcome: Any) -> Array:
+        precision = self.n / self.sd**2
+        return (np.log(precision / (2 * np.pi)) - precision * (outcome - theta) ** 2) / 2
+
+    def simulate(self, theta: Array, rng: np.random.Generator) -> Array:
+        return rng.normal(theta, self.sd / np.sqrt(self.n))
+
+    def sampling(self, theta: Any) -> Belief:
+        return _distribution("norm", loc=theta, scale=self.sd / np.sqrt(self.n))
+
+    def typical(self, theta: Array) -> Array:
+        return theta
+
+    likeliest = typical
+
+    def stabilise(self, theta: Array) -> Array:
+        return theta / self.sd
+
+    def unstabilise(self, level: Array) -> Array:
+        return level * self.sd
+
+
+class Scaled(Family):
+    """The mean of n gamma variables of known `shape`, whose scale depends on theta."""
+
+    shape: Any
+    domain = (0.0, np.inf)
+
+    def check(self, outcome: Any) -> Any:
+        return floats(_positive(outcome, "the outcome"))
+
+    def _log_likelihood(self, theta: Array, outcome: Any) -> Array:
+        from scipy.special import gammaln
+
+        total = self.n * self.shape
+        scaled = total * outcome / self.typical(theta)
+        return total * np.log(scaled) - scaled - np.log(outcome) - gammaln(total)
+
+    def simulate(self, theta: Array, rng: np.random.Generator) -> Array:
+        return rng.gamma(self.n * self.shape, self.typical(theta) / (self.n * self.shape))
+
+    def sampling(self, theta: Any) -> Belief:
+        return _distribution(
+            "gamma", self.n * self.shape, scale=self.typical(floats(theta)) / (self.n * self.shape)
+        )
+
+    def stabilise(self, theta: Array) -> Array:
+        return np.sqrt(self.shape) * np.log(theta)
+
+    def unstabilise(self, level: Array) -> Array:
+        return np.exp(level / np.sqrt(self.shape))
+
+
+@dataclass(frozen=True)
+class Gamma(Scaled):
+    """The mean of n gamma observations with the known `shape` and the unknown rate theta."""
+
+    shape: Any
+    n: Any = 1
+    noun = "sample mean"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._set(shape=_positive(self.shape, "the shape"))
+
+    def statistic(self, observations: Any) -> Any:
+        return _positive(observations, "an observation").mean(axis=0)
+
+    def typical(self, theta: Array) -> Array:
+        return self.shape / theta
+
+    likeliest = typical
+
+
+@dataclass(frozen=True)
+class Exponential(Gamma):
+    """The mean of n waiting times at the unknown rate theta."""
+
+    shape: Any = field(default=1.0, init=False, repr=False)
+
+
+@dataclass(frozen=True)
+class NormalVariance(Scaled):
+    """The mean squared distance from the known `mean` of n normal observations with the variance theta."""
+
+    mean: Any
+    n: Any = 1
+    shape = 0.5
+    noun = "mean squared deviation"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._set(mean=floats(array(self.mean, "the mean"))[()])
+
+    def statistic(self, observations: Any) -> Any:
+        return self.check(((floats(array(observations, "observations")) - self.mean) ** 2).mean(axis=0))
+
+    def typical(self, theta: Array) -> Array:
+        return theta
+
+    likeliest = typical

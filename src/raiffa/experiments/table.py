@@ -1,0 +1,234 @@
+"""An experiment given as a table of likelihoods, run once or many times."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+
+from raiffa.beliefs.atoms import Atoms
+from raiffa.beliefs.base import Belief
+from raiffa.beliefs.table import ProbabilityTable
+from raiffa.errors import RaiffaError, listing
+from raiffa.experiments.base import Design, counts
+from raiffa.numeric import tallies
+from raiffa.numeric.exact import Array, alike, dot, floats, whole
+from raiffa.numeric.labelled import Labelled, positions
+from raiffa.numeric.logs import log, log_sum_exp
+from raiffa.numeric.probabilities import probabilities, sums_to_one
+from raiffa.result import Block, Table, show
+
+IMPOSSIBLE = (
+    "the observation has probability zero in every state that the prior allows, so it has no posterior"
+)
+
+
+class Tally(tuple[int, ...]):
+    """How often each outcome occurred in repeated runs. It equals the plain tuple of those counts."""
+
+    labels: Sequence[Any]
+
+    def __new__(cls, numbers: Sequence[int], labels: Sequence[Any] = ()) -> "Tally":
+        tally = super().__new__(cls, numbers)
+        tally.labels = labels
+        return tally
+
+    def __str__(self) -> str:
+        return ", ".join(f"{count} {label}" for count, label in zip(self, self.labels, strict=True))
+
+
+class Experiment(Design):
+    """The probability of each outcome in each state.
+
+    Args:
+        likelihood: A mapping from state to outcome to probability, or a frame with states in rows.
+        cost: Of each observation.
+        fixed_cost: Paid once.
+        max_n: The most observations there can be.
+        n: Independent runs. Their outcome is how often each label occurred: a tuple in the labels' order,
+            a mapping from label to count or, with two labels, the count of the first.
+
+    >>> ball = Experiment({"A": {"red": "0.8", "white": "0.2"}, "B": {"red": "0.2", "white": "0.8"}})
+    >>> ball.repeat(2).outcomes
+    [(2, 0), (1, 1), (0, 2)]
+    """
+
+    tractable = discrete = True
+    noun = "outcome"
+    states: Sequence[Any]
+    labels: Sequence[Any]
+    likelihood: Array
+
+    def __init__(
+        self,
+        likelihood: Any,
+        cost: Any = 0,
+        fixed_cost: Any = 0,
+        max_n: int | None = None,
+        n: int | None = None,
+    ) -> None:
+        table = Labelled.read(likelihood, "likelihood", "state", "outcome", missing=0)
+        self._set(
+            states=table.rows, labels=table.columns, likelihood=_rows_checked(table), _named=table.named_rows
+        )
+        self._set(n=1 if n is None else whole(n, "n"), repeatable=n is not None or max_n is not None)
+        super().__init__(cost=cost, fixed_cost=fixed_cost, max_n=max_n)
+
+    def repeat(self, k: int) -> Self:
+        return super().repeat(k).but(repeatable=True)
+
+    @property
+    def outcomes(self) -> Sequence[Any]:
+        """Every outcome: the labels themselves, or after repeats their tallies."""
+        return self.names(self.listed(None))
+
+    def check(self, outcome: Any) -> Array:
+        """An outcome, or a list of them, as counts along a last axis."""
+        kinds = len(self.labels)
+        if isinstance(outcome, list | np.ndarray | range):
+            return np.array([self.check(each) for each in outcome]).reshape(-1, kinds)
+        if isinstance(outcome, Mapping):
+            tally = np.zeros(kinds)
+            tally[positions("outcome", list(outcome), self.labels)] = counts(
+                list(outcome.values()), "the counts"
+            )
+        elif self.n == 1 and (outcome in self.labels or not isinstance(outcome, tuple)):
+            tally = self.statistic([outcome])
+        elif isinstance(outcome, Integral) and kinds == 2 and 0 <= int(outcome) <= self.n:
+            tally = np.array([outcome, self.n - outcome])
+        elif (
+            isinstance(outcome, tuple)
+            and len(outcome) == kinds
+            and not any(isinstance(c, str) for c in outcome)
+        ):
+            tally = counts(outcome, "the counts")
+        else:
+            raise RaiffaError(
+                f"the outcome of {self.n} runs is how often each of {listing(self.labels)} occurred, "
+                f"not {outcome!r}: give a tuple of counts, or the raw data as observations="
+            )
+        if tally.sum() != self.n:
+            raise RaiffaError(f"the counts {outcome!r} sum to {tally.sum():g}, but there are {self.n} runs")
+        return tally.astype(int)
+
+    def observe(self, outcome: Any = None, observations: Any = None) -> tuple[Self, Any]:
+        if self.n > 1 and isinstance(outcome, list) and outcome and isinstance(outcome[0], str):
+            raise RaiffaError(f"to give the raw data, write observations={outcome!r}")
+        return super().observe(outcome, observations)
+
+    def statistic(self, observations: Any) -> Array:
+        return np.bincount(positions("outcome", list(observations), self.labels), minlength=len(self.labels))
+
+    def admit(self, belief: Belief) -> None:
+        if not isinstance(belief, ProbabilityTable):
+            raise RaiffaError(
+                "a table of likelihoods needs a prior that lists the same states: "
+                "for any other belief, use a family such as experiments.Binomial"
+            )
+
+    def revise(self, belief: Any, outcome: Array) -> Any:
+        if outcome.ndim > 1:
+            return [self.revise(belief, each) for each in outcome]
+        chances = self.likelihood[self.theta(belief.states)]
+        exact = revise_exactly(belief, tallies.exact_multinomial(chances, outcome[None]))
+        if exact:
+            return exact
+        joint = log(belief.probabilities) + tallies.log_kernel(chances, outcome[None])[:, 0]
+        if np.isneginf(joint).all():
+            raise RaiffaError(IMPOSSIBLE)
+        return belief.reweighted(np.exp(joint - log_sum_exp(joint)))
+
+    def log_marginal(self, belief: Any, outcome: Array) -> Any:
+        logs = tallies.log_multinomial(self.likelihood[self.theta(belief.states)], np.atleast_2d(outcome))
+        return log_sum_exp(log(belief.probabilities)[:, None] + logs).reshape(outcome.shape[:-1])
+
+    # Inside, an outcome is its row among the tallies, and theta is a state's row in the table.
+
+    def listed(self, belief: Belief | None) -> Array:
+        return np.arange(len(self.labels) if self.n == 1 else tallies.how_many(self.n, len(self.labels)))
+
+    def theta(self, states: Any, unknowns: Any = None) -> Array:
+        if states is None:
+            raise RaiffaError("a table of likelihoods needs a problem that lists its states")
+        if not self._named and len(states) == len(self.states):  # type: ignore[attr-defined]
+            return np.arange(len(states))
+        positions("state", self.states, states)
+        absent = set(states) - set(self.states)
+        if absent:
+            raise RaiffaError(
+                f"the likelihood has no row for the state {next(s for s in states if s in absent)!r}"
+            )
+        return positions("state", states, self.states)
+
+    def counts(self, outcomes: Array) -> Array:
+        return tallies.tallies(self.n, len(self.labels))[outcomes]
+
+    def table(self, theta: Array, outcomes: Array) -> Array | None:
+        if self.n != 1:
+            return tallies.exact_multinomial(self.likelihood[theta], self.counts(outcomes))
+        whole_table = (
+            len(outcomes) == len(self.labels)
+            and (np.diff(theta) == 1).all()
+            and (np.diff(outcomes) == 1).all()
+        )
+        return self.likelihood if whole_table else self.likelihood[np.ix_(theta, outcomes)]
+
+    def log_table(self, theta: Array, outcomes: Array) -> Array:
+        if self.n == 1:
+            return log(self.likelihood[np.ix_(theta, outcomes)])
+        return tallies.log_multinomial(floats(self.likelihood[theta]), self.counts(outcomes))
+
+    def code(self, outcome: Array) -> Array:
+        return outcome.argmax(axis=-1) if self.n == 1 else tallies.rank(outcome)
+
+    def names(self, outcomes: Array) -> Sequence[Any]:
+        if self.n == 1:
+            return [self.labels[i] for i in outcomes]
+        return [Tally(row, self.labels) for row in self.counts(outcomes).tolist()]
+
+    def describe(self, name: str | None = None) -> Iterator[Block]:
+        terms = {
+            "n": self.n * self.repeatable,
+            "cost": self.cost,
+            "fixed cost": self.fixed_cost,
+            "max_n": self.max_n,
+        }
+        settings = "".join(f", {key} {show(value)}" for key, value in terms.items() if value)
+        title = f"{name or 'The experiment'}: the probability of each outcome in each state{settings}"
+        yield Table(title, ["state", *self.labels], [self.states, *self.likelihood.T])
+
+    def __repr__(self) -> str:
+        return f"Experiment(states: {listing(self.states)}; outcomes: {listing(self.labels)}; n={self.n})"
+
+    __eq__, __hash__ = object.__eq__, object.__hash__
+
+
+def revise_exactly(prior: Atoms, likelihood: Array | None) -> Belief | None:
+    """A table's posterior from one column of exact likelihoods, if there is such a column."""
+    if likelihood is None:
+        return None
+    weights, column = alike(prior.probabilities, likelihood[:, 0])  # type: ignore[attr-defined]
+    if weights.dtype != object:
+        return None
+    total = dot(weights, column)
+    if not total:
+        raise RaiffaError(IMPOSSIBLE)
+    return prior.reweighted(weights * column / total)
+
+
+def _rows_checked(table: Labelled) -> Array:
+    cells = table.cells
+    totals = floats(cells).sum(axis=1)
+    if cells.dtype != object and np.abs(totals - 1).max() < 1e-12 and cells.min() >= 0:
+        return cells
+    if not all(map(sums_to_one, cells)) and len(cells) > 1 and all(map(sums_to_one, cells.T)):
+        raise RaiffaError(
+            "the likelihood is the wrong way round: its columns sum to 1, and its rows do not. "
+            "Each row is one state, and gives the probability of each outcome in that state"
+        )
+    return np.array(
+        [
+            probabilities(row, table.columns, f"likelihood.{state}")
+            for state, row in zip(table.rows, cells, strict=True)
+        ]
+    )

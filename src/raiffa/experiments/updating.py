@@ -1,0 +1,160 @@
+"""Learning from an outcome, and foreseeing one."""
+
+from typing import Any
+
+import numpy as np
+
+from raiffa.beliefs.atoms import Atoms
+from raiffa.beliefs.base import Belief
+from raiffa.beliefs.continuous import Continuous
+from raiffa.beliefs.forms import as_belief
+from raiffa.beliefs.joint import Joint
+from raiffa.beliefs.mixture import Mixture
+from raiffa.beliefs.table import ProbabilityTable
+from raiffa.errors import RaiffaError
+from raiffa.experiments.base import Design, as_experiment
+from raiffa.experiments.predictive import Predictive
+from raiffa.experiments.reweighting import marginal
+from raiffa.numeric.exact import Array, alike, dot
+from raiffa.numeric.logs import log, log_sum_exp
+
+UNLISTED = 1e-6  # the most probability that may lie beyond the last count that is listed
+
+
+def update(prior: Any, experiment: Any, outcome: Any = None, *, observations: Any = None) -> Any:
+    """The posterior after an outcome, or after raw `observations`. An array of outcomes makes many cases.
+
+    It comes in the prior's own form where that exists (a mapping, a SciPy distribution, `Draws`), and
+    otherwise as a density.
+
+    >>> from scipy import stats
+    >>> from raiffa import experiments
+    >>> float(update(stats.norm(100, 15), experiments.Normal(sd=10, n=4), 115).mean())
+    113.5
+    """
+    revised = posterior(as_belief(prior), *as_experiment(experiment).observe(outcome, observations))
+    return revised if isinstance(revised, list) else revised.export()
+
+
+def predictive(belief: Any, experiment: Any) -> Any:
+    """The belief about the experiment's outcome: its likelihood, averaged over the belief about theta.
+
+    >>> from raiffa import experiments
+    >>> predictive({"1/4": "1/2", "3/4": "1/2"}, experiments.Binomial(2))
+    {0: Fraction(5, 16), 1: Fraction(3, 8), 2: Fraction(5, 16)}
+    """
+    return foresee(as_belief(belief), as_experiment(experiment)).export()
+
+
+def marginal_likelihood(
+    prior: Any, experiment: Any, outcome: Any = None, *, observations: Any = None, log: bool = False
+) -> Any:
+    """The probability, or density, that the prior gave to this outcome. With `log`, its logarithm.
+
+    >>> from scipy import stats
+    >>> from raiffa import experiments
+    >>> print(f"{marginal_likelihood(stats.beta(1, 1), experiments.Binomial(4), 3):.6f}")
+    0.200000
+    """
+    belief, (run, seen) = as_belief(prior), as_experiment(experiment).observe(outcome, observations)
+    run.admit(belief)
+    logs = log_marginal(belief, run, seen)
+    return belief.label(logs if log else np.exp(logs))
+
+
+def closed_form(belief: Belief, experiment: Design) -> Any:
+    """The belief as a row of the table of conjugate pairs, if it is one. Only then is SciPy loaded."""
+    if not isinstance(belief, Continuous | Joint):
+        return None
+    from raiffa.experiments.conjugate import conjugate
+
+    return conjugate(belief, experiment)
+
+
+def _components(belief: Belief, experiment: Design) -> list[Any]:
+    """Those of a mixture of conjugate priors, or else none."""
+    rows = (
+        [closed_form(each, experiment) for each in belief.components] if isinstance(belief, Mixture) else []
+    )
+    return rows if all(rows) else []
+
+
+def _joint(belief: Any, rows: list[Any], experiment: Design, outcome: Any) -> Array:
+    logs = [
+        log(w) + row.log_marginal(experiment, outcome) for w, row in zip(belief.weights, rows, strict=True)
+    ]
+    return np.array(np.broadcast_arrays(*logs))
+
+
+def _is_about_one(belief: Belief, experiment: Design) -> bool:
+    return isinstance(belief, Joint) and not isinstance(experiment.of, tuple)
+
+
+def posterior(belief: Belief, experiment: Design, outcome: Any) -> Any:
+    """The belief after a checked outcome."""
+    if not np.any(experiment.n):
+        return belief
+    if row := closed_form(belief, experiment):
+        revised = row.given(experiment, outcome).belief()
+        revised.modern = getattr(belief, "modern", False)
+        return revised
+    experiment.admit(belief)
+    if _is_about_one(belief, experiment):
+        return belief.revised(experiment.of, posterior(belief.unknown(experiment.of), experiment, outcome))  # type: ignore[attr-defined]
+    if rows := _components(belief, experiment):
+        joint = _joint(belief, rows, experiment, outcome)
+        parts = [row.given(experiment, outcome).belief() for row in rows]
+        return Mixture(parts, np.exp(joint - log_sum_exp(joint)))
+    return experiment.revise(belief, outcome)
+
+
+def log_marginal(belief: Belief, experiment: Design, outcome: Any) -> Any:
+    if row := closed_form(belief, experiment):
+        return row.log_marginal(experiment, outcome)
+    if _is_about_one(belief, experiment):
+        return log_marginal(belief.unknown(experiment.of), experiment, outcome)
+    if rows := _components(belief, experiment):
+        return log_sum_exp(_joint(belief, rows, experiment, outcome))
+    return experiment.log_marginal(belief, outcome)
+
+
+def foresee(belief: Belief, experiment: Any) -> Belief:
+    """The predictive distribution, as a belief."""
+    if row := closed_form(belief, experiment):
+        return row.predictive(experiment)
+    if not experiment.tractable:
+        raise RaiffaError(f"{experiment} has a predictive distribution only with its conjugate prior")
+    experiment.admit(belief)
+    subject = belief.unknown(experiment.of)
+    if subject is not belief:
+        return foresee(subject, experiment)
+    if experiment.discrete:
+        return _listed(belief, experiment)
+    if rows := _components(belief, experiment):
+        return Mixture([row.predictive(experiment) for row in rows], belief.weights)  # type: ignore[attr-defined]
+    return Predictive(belief, experiment)
+
+
+def _listed(belief: Any, experiment: Any) -> Belief:
+    outcomes = experiment.listed(belief)
+    if belief.shape:
+        chances = np.exp([log_marginal(belief, experiment, outcome) for outcome in outcomes])
+        return Atoms(outcomes.astype(float), completed(chances), like=belief)
+    if isinstance(belief, ProbabilityTable):
+        theta, weights = experiment.theta(belief.states, lambda of: belief.points), belief.probabilities
+    else:
+        theta, weights = belief.nodes(breaks=experiment.near(outcomes))
+    table = experiment.table(theta, outcomes)
+    chances = marginal(experiment, theta, weights, outcomes) if table is None else dot(*alike(weights, table))
+    return ProbabilityTable(experiment.names(outcomes), completed(chances))
+
+
+def completed(chances: Array) -> Array:
+    """The probabilities of the listed outcomes, scaled to cover the negligible tail that is not listed."""
+    total = chances.sum(axis=0)
+    if np.any(total < 1 - UNLISTED):
+        raise RaiffaError(
+            f"the count has probability {np.max(1 - total):.2g} of passing {len(chances):,}, the most that is "
+            "listed: use a smaller n, a prior with a lighter tail, or a Normal experiment"
+        )
+    return chances / total

@@ -1,0 +1,291 @@
+"""The decision problem."""
+
+import copy
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from raiffa.beliefs.base import Belief
+from raiffa.beliefs.forms import as_belief, is_table
+from raiffa.beliefs.table import ProbabilityTable
+from raiffa.errors import RaiffaError, located
+from raiffa.experiments.base import Design, as_experiment
+from raiffa.experiments.updating import posterior
+from raiffa.numeric.choice import Sense
+from raiffa.numeric.exact import Array, dot, floats
+from raiffa.numeric.labelled import Labelled
+from raiffa.problem.columns import read_columns, read_weights
+from raiffa.problem.payoffs import Payoff
+from raiffa.problem.scenarios import NO_PRIOR, Scenarios
+from raiffa.problem.stakes import Estimation, Functions, Simulated, Stakes, Tabulated
+from raiffa.result import Block
+from raiffa.result.text import as_text
+from raiffa.utilities import as_utility
+
+
+class Problem:
+    """What is believed, and what is at stake. Give either `payoff` or `loss`; results come in that sense.
+
+    Args:
+        prior: A mapping from state to probability, any belief, or a mapping from name to belief for
+            several unknowns. A table may leave it out, for the questions that need none.
+        payoff: For a table, each action's row: a list in the prior's order or a mapping by state, or else
+            a frame or array with actions in rows. For a numeric unknown, each action's number, function
+            or expression. A function takes the unknowns and, if it likes, `n`, the observations made.
+        loss: The same or, for estimation, a loss from `raiffa.losses` or a function `(theta, action)`.
+        utility: One from `raiffa.utilities`, or any increasing function of the payoff.
+        experiments: What could be observed, by name, for `solve`.
+        title: A heading for reports.
+
+    >>> boxes = Problem(prior={"A": "1/4", "B": "3/4"}, payoff={"guess A": [1, 0], "guess B": [0, 1]})
+    >>> boxes.actions
+    ('guess A', 'guess B')
+    """
+
+    belief: Belief | None
+    stakes: Stakes
+    n = 0  # observations made so far
+    notes: Sequence[str] = ()  # on how its file was read
+
+    def __init__(
+        self,
+        prior: Any = None,
+        payoff: Any = None,
+        loss: Any = None,
+        utility: Any = None,
+        experiments: Mapping[str, Any] | None = None,
+        title: str | None = None,
+    ) -> None:
+        stated = self._begin(payoff, loss, utility, experiments, title)
+        if callable(stated):
+            self.belief, self.stakes = _estimation(prior, stated, self.sense, utility)
+        elif _is_tabulated(prior, stated):
+            self.belief, self.stakes = _table(prior, stated, self.sense)
+        else:
+            self.belief, self.stakes = _functions(prior, stated, self.sense)
+        for name, experiment in self.experiments.items():
+            with located(f"experiment {name!r}"):
+                self.admit(experiment)
+
+    def _begin(self, payoff: Any, loss: Any, utility: Any, experiments: Any, title: str | None) -> Any:
+        if (payoff is None) == (loss is None):
+            raise RaiffaError("give either payoff= or loss=, to say whether more is better or worse")
+        if not isinstance(experiments, Mapping | None):
+            raise RaiffaError("experiments= is a mapping from a name to each experiment")
+        self.sense, self.title = Sense.PAYOFF if loss is None else Sense.LOSS, title
+        self.utility = None if utility is None else as_utility(utility)
+        self.experiments = {name: as_experiment(each) for name, each in (experiments or {}).items()}
+        return payoff if loss is None else loss
+
+    @classmethod
+    def from_draws(
+        cls,
+        payoff: Any = None,
+        loss: Any = None,
+        parameters: Any = None,
+        weights: Any = None,
+        utility: Any = None,
+        experiments: Mapping[str, Any] | None = None,
+        title: str | None = None,
+    ) -> "Problem":
+        """A problem from a Monte Carlo model: a column of draws for each action, and for each parameter.
+
+        >>> Problem.from_draws(payoff={"new": [3.0, -1.0], "old": [0.0, 0.0]}).actions
+        ('new', 'old')
+        """
+        problem = cls.__new__(cls)
+        columns = read_columns(problem._begin(payoff, loss, utility, experiments, title), "action")
+        if not columns:
+            raise RaiffaError("there are no actions: give one column of draws for each")
+        table = problem.sense.to_loss(np.array(list(columns.values())))
+        inputs = {} if parameters is None else read_columns(parameters, "parameter", table.shape[1])
+        problem.belief = None
+        problem.stakes = Simulated(tuple(columns), table, inputs, read_weights(weights, table.shape[1]))
+        return problem
+
+    @property
+    def actions(self) -> Sequence[Any]:
+        return self.stakes.actions
+
+    @property
+    def states(self) -> Sequence[Any] | None:
+        """The states, where the problem lists them."""
+        return self.stakes.states
+
+    @property
+    def prior(self) -> Any:
+        """Its belief, in the form in which it was given. For a problem from draws, the parameters' draws."""
+        return self.believed().export() if self.has_prior else None
+
+    @property
+    def has_prior(self) -> bool:
+        return self.belief is not None or self.simulated
+
+    @property
+    def simulated(self) -> bool:
+        """Whether it came from draws."""
+        return isinstance(self.stakes, Simulated)
+
+    @property
+    def estimand(self) -> Any:
+        """The loss of an estimation problem, and `None` for a choice among listed actions."""
+        return self.stakes.loss if isinstance(self.stakes, Estimation) else None
+
+    @property
+    def top(self) -> Any:
+        """What turns a loss into a risk: a payoff table's largest entry, and otherwise 0."""
+        return self.stakes.top if self.sense is Sense.PAYOFF else 0
+
+    def believed(self) -> Belief:
+        """Its belief, as questions use it."""
+        if isinstance(self.stakes, Simulated):
+            from raiffa.beliefs.draws import Draws
+
+            if not self.stakes.parameters:
+                raise RaiffaError("this needs the draws of the model's inputs: give them as parameters=")
+            columns = self.stakes.parameters
+            return Draws(np.column_stack(list(columns.values())), self.stakes.weights, names=list(columns))
+        if self.belief is None:
+            raise RaiffaError(NO_PRIOR)
+        return self.belief
+
+    def scenarios(self, n: int = 0, breaks: Sequence[float] = (), rng: Any = None) -> Scenarios:
+        """The problem as weighted cases, after n more observations. Quadrature splits at the `breaks`."""
+        return self.stakes.scenarios(self, self.n + n, breaks, rng)
+
+    def average(self, loss: Array, weights: Array, spent: Any = 0) -> Any:
+        """The expected loss or, with a utility, the sure loss that is as bad to one who has `spent` so much.
+
+        Scenarios run along the last axis of `loss` and the first of `weights`.
+        """
+        if self.utility is None:
+            return dot(loss, weights)
+        ruin = bool(spent) or bool(np.isinf(floats(loss)).any())  # a price may put an action out of reach
+        return -self.utility.certainty_equivalent(-floats(loss) - float(spent), weights, ruin) - float(spent)
+
+    def average_by(self, mean: Callable[[Array], Array], loss: Array) -> Array:
+        """The same, under any way of taking a mean."""
+        return mean(loss) if self.utility is None else -self.utility.under(mean, -loss, ruin=True)
+
+    def admit(self, experiment: Any) -> Design:
+        """The experiment, checked against this problem's unknown."""
+        design: Any = as_experiment(experiment)
+        if np.ndim(design.n):
+            raise RaiffaError("a problem takes an experiment of one size n, not an array of them")
+        if self.belief is not None and design.tractable:
+            design.admit(self.belief)
+        if self.states is not None and design.tractable:
+            design.theta(self.states, self.scenarios().values)
+        if design.max_n is not None and self.n + design.n > design.max_n:
+            raise RaiffaError(
+                f"{self.n + design.n:,} observations in all are more than max_n, which is {design.max_n:,}"
+            )
+        return design
+
+    def given(self, experiment: Any, outcome: Any = None, *, observations: Any = None) -> "Problem":
+        """The problem after an outcome, or after raw `observations`: its prior is now the posterior."""
+        run, seen = as_experiment(experiment).observe(outcome, observations)
+        belief = self.believed()
+        if len(belief.names) > 1 and run.of is None and run.tractable:
+            self.scenarios().values(None)
+        if self.simulated and run.of is None:
+            run = run.but(of=belief.names[0])
+        revised = posterior(belief, self.admit(run), seen)
+        if isinstance(revised, list) or revised.shape != belief.shape:
+            raise RaiffaError("given() takes one outcome: for raw data, write observations=")
+        if isinstance(self.stakes, Simulated):
+            return self.but(stakes=replace(self.stakes, weights=floats(revised.weights)), n=self.n + run.n)
+        return self.but(belief=revised, n=self.n + run.n)
+
+    def regret(self) -> "Problem":
+        """The same problem in opportunity loss: how far each action falls short of the best in each state."""
+        if self.utility is not None:
+            raise RaiffaError(
+                "with a utility the regret table would lead to another choice: leave the utility out"
+            )
+        return self.but(stakes=self.stakes.regret(), sense=Sense.LOSS)
+
+    def but(self, **changes: Any) -> "Problem":
+        """A copy with some attributes changed, unchecked."""
+        other = copy.copy(self)
+        vars(other).update(changes)
+        return other
+
+    def describe(self) -> Iterator[Block]:
+        """The problem as it was read."""
+        yield from self.stakes.describe(self)
+        if self.utility is not None:
+            yield f"The attitude to risk: {self.utility}."
+
+    def __repr__(self) -> str:
+        return as_text([*filter(None, [self.title]), *self.describe()])
+
+
+def _is_row(value: Any) -> bool:
+    return hasattr(value, "__len__") and not isinstance(value, str) and not callable(value)
+
+
+def _is_tabulated(prior: Any, stated: Any) -> bool:
+    if not isinstance(stated, Mapping) or any(map(_is_row, stated.values())):
+        return True
+    return prior is None or (
+        is_table(prior) and not any(callable(v) or isinstance(v, str) for v in stated.values())
+    )
+
+
+def _table(prior: Any, stated: Any, sense: Sense) -> tuple[Belief | None, Stakes]:
+    if isinstance(stated, Mapping) and any(map(callable, stated.values())):
+        raise RaiffaError(
+            f"a {sense} that is a function needs a prior, and cannot stand beside rows of a table"
+        )
+    if hasattr(prior, "items") and (is_table(prior) or getattr(prior, "ndim", 0) == 1):
+        belief = ProbabilityTable.read(prior)
+        table = Labelled.read(stated, sense, "action", "state", belief.states)
+    elif isinstance(prior, list | tuple | np.ndarray | None):
+        table = Labelled.read(stated, sense, "action", "state")
+        if prior is not None and len(prior) != len(table.columns):
+            raise RaiffaError(f"the prior has {len(prior)} probabilities, for {len(table.columns)} states")
+        belief = (
+            None if prior is None else ProbabilityTable.read(dict(zip(table.columns, prior, strict=True)))
+        )
+    else:
+        raise RaiffaError(
+            f"a {sense} table needs a prior that maps each state to a probability. "
+            f"With any other belief, give each action's {sense} as a function of the unknown"
+        )
+    return belief, Tabulated(tuple(table.rows), tuple(table.columns), sense.to_loss(table.cells))
+
+
+def _functions(prior: Any, stated: Mapping[Any, Any], sense: Sense) -> tuple[Belief, Stakes]:
+    belief = as_belief(prior)
+    names = list(belief.names) or [None]
+    if "n" in names:
+        raise RaiffaError("an unknown cannot be called n, which is the number of observations made")
+    if belief.shape and len(belief.names) != np.prod(belief.shape):
+        belief.single("a problem with unnamed unknowns")
+    if not stated:
+        raise RaiffaError(f"the {sense} has no actions")
+    payoffs = []
+    for action, value in stated.items():
+        with located(f"{sense}.{action}"):
+            payoffs.append(Payoff.read(value, names))
+    if isinstance(belief, ProbabilityTable) and not any(each.takes or each.counts for each in payoffs):
+        return _table(
+            belief, {action: each.function() for action, each in zip(stated, payoffs, strict=True)}, sense
+        )  # type: ignore[return-value]
+    states = getattr(belief.unknown(names[0]), "states", None) if len(names) == 1 else None
+    return belief, Functions(tuple(stated), payoffs, names, sense, states)
+
+
+def _estimation(prior: Any, loss: Any, sense: Sense, utility: Any) -> tuple[Belief, Stakes]:
+    from raiffa.losses import as_loss
+
+    if sense is Sense.PAYOFF or utility is not None:
+        raise RaiffaError(
+            "an estimation problem takes loss=, which already says what an error is worth, and no utility"
+        )
+    if prior is None:
+        raise RaiffaError("an estimation problem needs a prior")
+    return as_belief(prior), Estimation(as_loss(loss))

@@ -1,0 +1,85 @@
+"""A problem as finitely many weighted cases. Every question averages over these, and then chooses."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from raiffa.errors import RaiffaError, listing, unknown
+from raiffa.numeric import quadrature
+from raiffa.numeric.exact import Array, floats
+from raiffa.result import Accuracy
+
+QUADRATURE = "adaptive quadrature"
+NO_PRIOR = "this question needs the probabilities of the states: give a prior. Without one, try criteria()"
+
+
+@dataclass(frozen=True)
+class Scenarios:
+    """The states of a table, the nodes of a quadrature, Sobol points or simulation draws.
+
+    Attributes:
+        loss: Actions x scenarios.
+        prior: The probability of each scenario, or `None` in a table that has no prior.
+        unknowns: The value of each named unknown, or parameter, in each scenario.
+        states: Their names, where the scenarios are the states of a table.
+        batches: Where they are a random sample, the number of equal, independent runs in it; else 0.
+    """
+
+    loss: Array
+    prior: Array | None
+    method: str
+    unknowns: Mapping[Any, Array] = field(default_factory=dict)
+    states: Sequence[Any] | None = None
+    batches: int = 0
+
+    @property
+    def weights(self) -> Array:
+        if self.prior is None:
+            raise RaiffaError(NO_PRIOR)
+        return self.prior
+
+    @cached_property
+    def scale(self) -> Any:
+        """The size of the terms in an expected loss, against which rounding is judged."""
+        if self.loss.dtype == object:
+            return None
+        return float((np.abs(self.loss) @ floats(self.weights)).min()) * (1000 if self.integrated else 1)
+
+    @property
+    def integrated(self) -> bool:
+        return self.method == QUADRATURE
+
+    def values(self, of: Any = None) -> Array:
+        """The unknown named `of` in each scenario, or several along a last axis. A lone one needs no name."""
+        if isinstance(of, tuple | list):
+            return np.stack([self.values(name) for name in of], axis=-1)
+        if not self.unknowns:
+            states = "" if self.states is None else f", and the states are {listing(self.states)}"
+            raise RaiffaError(
+                f"this needs an unknown that is a number (numeric states, or parameters=){states}"
+            )
+        if None in self.unknowns or (of is None and len(self.unknowns) == 1):
+            return next(iter(self.unknowns.values()))
+        if of is None:
+            raise RaiffaError(
+                f"there are several unknowns ({listing(self.unknowns)}): say which is meant, with of="
+            )
+        if of not in self.unknowns:
+            raise unknown("quantity", of, self.unknowns)
+        return self.unknowns[of]
+
+    def standard_error(self, values: Array) -> float:
+        """That of the weighted mean of one value per scenario, from the spread between batches."""
+        shares = (self.weights * (values - values @ self.weights)).reshape(self.batches, -1).sum(axis=1)
+        return float(np.sqrt(shares @ shares * self.batches / max(self.batches - 1, 1)))
+
+    def accuracy(self, result: Any, values: Array) -> Accuracy:
+        """The accuracy of a `result` that is the weighted mean of `values`."""
+        if self.batches:
+            return Accuracy(self.method, error=self.standard_error(values))
+        if self.integrated:
+            return Accuracy(self.method, error=quadrature.ERROR * float(np.abs(values) @ self.weights))
+        return Accuracy.of(self.method, result)
