@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -118,7 +119,7 @@ class _Search:
             self.net(sizes[-1])
         gaps = [
             (-self._bound(low, high), low, high)
-            for low, high in zip(sizes, sizes[1:], strict=False)
+            for low, high in pairwise(sizes)
             if high - low > 1
         ]
         heapq.heapify(gaps)

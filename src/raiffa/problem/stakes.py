@@ -24,8 +24,8 @@ SOBOL_BATCHES, SOBOL_POINTS = 16, 2**13  # independent scrambles, and the points
 class Stakes:
     """The loss of each action, whatever the form. `problem` supplies the belief, sense and utility."""
 
-    actions: Sequence[Any] = ()
-    states: Sequence[Any] | None = None
+    actions: Sequence[Any]
+    states: Sequence[Any] | None
     counts = False  # whether it depends on the number of observations made
     top: Any = 0  # the negated least loss of a table
 
@@ -102,6 +102,7 @@ class Simulated(Stakes):
     loss: Array
     parameters: Mapping[Any, Array]
     weights: Array
+    states = None
 
     def scenarios(self, problem: Any, n: int, breaks: Sequence[float], rng: Any) -> Scenarios:
         method = f"the mean of {len(self.weights):,} draws"
@@ -221,6 +222,7 @@ class Estimation(Stakes):
     """The action is a number that stands for the unknown."""
 
     loss: Any
+    actions, states = (), None
 
     def scenarios(self, problem: Any, n: int, breaks: Sequence[float], rng: Any) -> Scenarios:
         raise RaiffaError(

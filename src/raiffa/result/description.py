@@ -36,12 +36,7 @@ class Table(NamedTuple):
         """The whole table as a pandas DataFrame, indexed by its first column, with fractions as floats."""
         import pandas as pd
 
-        index, *columns = (
-            cells
-            if getattr(cells, "dtype", object) != object
-            else [float(c) if isinstance(c, Fraction) else c for c in cells]  # noqa: E721
-            for cells in self.columns
-        )
+        index, *columns = map(_without_fractions, self.columns)
         frame = pd.DataFrame(dict(enumerate(columns)), index=range(len(index)))
         frame.columns = list(self.header[1:])
         return frame.set_axis(pd.Index(index, name=self.header[0] or None, tupleize_cols=False))
@@ -68,6 +63,12 @@ class Table(NamedTuple):
         columns = len(self.columns) - MAX_COLUMNS
         parts = [f"{rows:,} more rows"] * (rows > 0) + [f"{columns:,} more columns"] * (columns > 0)
         return f"... and {' and '.join(parts)}" if parts else ""
+
+
+def _without_fractions(cells: Any) -> Any:
+    if hasattr(cells, "dtype") and cells.dtype != object:
+        return cells
+    return [float(cell) if isinstance(cell, Fraction) else cell for cell in cells]
 
 
 Block: TypeAlias = str | Heading | Table
