@@ -56,6 +56,8 @@ def _codes(table: Columns, name: str) -> Array:
     labels = (
         table.numbers([name])[:, 0] if table.is_numeric(name) else np.array(table.text(name), dtype=object)
     )
+    if (labels[1:] >= labels[:-1]).all():
+        return np.concatenate([[0], np.cumsum(labels[1:] != labels[:-1])])
     _, first, codes = np.unique(labels, return_index=True, return_inverse=True)
     return first.argsort().argsort()[codes]
 
@@ -68,8 +70,11 @@ def _is_long(
         return True
     if not draws:
         return False
-    pairs = chains * len(table) + _codes(table, draws[-1])
-    if (np.diff(pairs) > 0).all() or len(np.unique(pairs)) == len(table):
+    if table.is_numeric(draws[-1]):
+        steps, counted = np.diff(chains), np.diff(table.numbers(draws[-1:])[:, 0]) > 0
+        if ((steps > 0) | ((steps == 0) & counted)).all():
+            return False
+    if len(np.unique(chains * len(table) + _codes(table, draws[-1]))) == len(table):
         return False
     if not texts:
         raise RaiffaError(

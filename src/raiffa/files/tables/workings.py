@@ -29,7 +29,8 @@ _JARGON = (
 _FILLERS = (
     "row column col of in for per each the by all and with under grand state states nature action actions "
     "alternative decision choice payoff payoffs profit gain loss cost return value values monetary outcome "
-    "result case standard dev criterion possible perfect information net equally likely "
+    "result case standard dev criterion possible perfect information pi certainty "
+    "risk net equally likely "
     "收益 损失 利润 成本 损益 货币 情况 值 行 列 이익 손실 수익 비용 화폐 가치 금액 보수 값 치"
 )
 _KINDS = {word: kind for kind, words in _STATISTICS.items() for word in words.split()}

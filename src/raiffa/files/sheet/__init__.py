@@ -1,0 +1,161 @@
+"""The payoff spreadsheet, as people lay it out.
+
+`outline` finds the table, `prior` its probabilities and so which way round it is, `sifting` the user's own
+workings in it, and `experiments` the blocks after it. Whatever is left is named in the notes.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from raiffa.errors import RaiffaError, listing, located, unknown
+from raiffa.files.sheet.experiments import blocks_headed_by, read_experiments
+from raiffa.files.sheet.outline import find_table
+from raiffa.files.sheet.page import Block, Page
+from raiffa.files.sheet.prior import Chances, find_chances, refuse_unnamed_chances
+from raiffa.files.sheet.sifting import sift
+from raiffa.files.sheet.words import names_axis, names_probability, senses, split_probability
+from raiffa.files.tables.formats import read_grid, source_of
+from raiffa.numeric.exact import array
+from raiffa.numeric.probabilities import probabilities
+from raiffa.problem import Problem
+
+
+def read_sheet(
+    path: str | Path, sense: str | None = None, sheet: str | int | None = None, encoding: str | None = None
+) -> tuple[Problem, list[str]]:
+    """The problem in a spreadsheet, and sentences on what was left out of it.
+
+    `sense` is "payoff" or "loss", for a sheet whose corner and title do not say which it holds.
+    """
+    if sense not in (None, "payoff", "loss"):
+        raise unknown("sense", sense, ["payoff", "loss"])
+    grid = read_grid(path, sheet, encoding)
+    with located(source_of(path, grid)):
+        problem, notes = _read(Page.of(grid), sense)
+    return problem, [*grid.notes, *notes]
+
+
+def _read(page: Page, sense: str | None) -> tuple[Problem, list[str]]:
+    outline = find_table(page)
+    outline.claim()
+    chances = find_chances(outline)
+    block, left_out = sift(chances.block if chances else outline, chances)
+    if not block.rows or len(block.columns) < 2:
+        corner = page.place(outline.header, outline.label)
+        raise RaiffaError(f"the table at {corner} needs at least one action and two states")
+    if chances is None:
+        block, chances = _chances_apart(block)
+    actions, states = block.distinct("action", block.names), _states(block, chances)
+    rows = block.numbers()
+    prior = None if chances is None else _prior(chances, block, states)
+    title, said = _headings(outline)
+    sense, notes = _sense(sense, said, page.place(outline.header, outline.label))
+    experiments, more = read_experiments(page, states, actions)
+    if chances is None:
+        _refuse_stray_chances(page)
+    table: dict[str, Any] = {
+        action: row if prior else dict(zip(states, row, strict=True))
+        for action, row in zip(actions, rows, strict=True)
+    }
+    arguments: dict[str, Any] = {"prior": prior, sense: table, "experiments": experiments, "title": title}
+    if left_out or more:
+        notes.append(f"Left out as your own workings or remarks: {listing([*left_out, *more], 20)}.")
+    return Problem(**{name: value for name, value in arguments.items() if value}), notes + _unread(page)
+
+
+def _chances_apart(block: Block) -> tuple[Block, Chances | None]:
+    """The probabilities in a small table of their own, which also tell the states from the actions."""
+    for turned in (block, block.T):
+        for other in blocks_headed_by(turned.page, turned.T.names):
+            if names_probability(other.names[0]):
+                other = other.without(other.rows[1:])
+                other.claim()
+                return turned, Chances(other, other.rows[0])
+    refuse_unnamed_chances(block)
+    return block, None
+
+
+def _states(block: Block, chances: Chances | None) -> list[str]:
+    names = block.T.names
+    if chances:
+        in_names = chances.row == chances.block.header
+        parts = map(split_probability, names)
+        names = [
+            bare if in_names or stated else name for name, (bare, _, stated) in zip(names, parts, strict=True)
+        ]
+    return block.T.distinct("state", names)
+
+
+def _prior(chances: Chances, block: Block, states: list[str]) -> dict[str, Any]:
+    source = chances.block
+    attached = (source.header, source.label, source.page.flipped) == (
+        block.header,
+        block.label,
+        block.page.flipped,
+    )
+    shares = array(chances.exact(block.columns if attached else source.columns, states))
+    place = f"the line of probabilities ({source.page.line(chances.row)})"
+    return dict(zip(states, probabilities(shares, states, place), strict=True))
+
+
+def _headings(block: Block) -> tuple[str, dict[str, str]]:
+    """The title, and each sense that the corner or a heading gives, with its words."""
+    page = block.page
+    title, said = (
+        "",
+        dict.fromkeys(senses(page.text(block.header, block.label)), page.text(block.header, block.label)),
+    )
+    last = max(block.columns)
+    for row, column in np.argwhere(page.free[: block.header + 1, : last + 1]).tolist():
+        text = page.text(row, column)
+        if page.numeric[row, : last + 1].any() and row != block.header:
+            continue  # such as "Cost, 3": one of the user's inputs
+        said |= dict.fromkeys(senses(text), text)
+        over_names = row == block.header or (
+            row == block.header - 1 and (column > block.label or names_axis(text))
+        )
+        if senses(text) or over_names:
+            page.free[row, column] = False
+        elif not title and page.filled[row].sum() == 1 and not text.startswith(("#", "```")):
+            title, page.free[row, column] = text, False
+    page.free[np.ix_(block.rows, range(block.label))] = False  # row numbers, or a heading beside the names
+    return title, said
+
+
+def _sense(given: str | None, said: dict[str, str], corner: str) -> tuple[str, list[str]]:
+    if given:
+        contrary = [text for sense, text in said.items() if sense != given]
+        return given, [
+            f"The sheet says {text!r}, but was read as a {given} table, as asked." for text in contrary
+        ]
+    if len(said) == 1:
+        return next(iter(said)), []
+    cause = (
+        f"it says both payoff and loss ({listing(map(repr, set(said.values())))})"
+        if said
+        else "it does not say"
+    )
+    raise RaiffaError(
+        f"cannot tell whether more is better, since {cause}: "
+        f"write Payoff or Loss in {corner}, or give --sense payoff or --sense loss"
+    )
+
+
+def _refuse_stray_chances(page: Page) -> None:
+    for row, column in np.argwhere(page.free & ~page.numeric).tolist():
+        if page.numeric[row : row + 2, column : column + 2].any() and names_probability(
+            page.text(row, column)
+        ):
+            raise RaiffaError(
+                f"the probabilities at {page.place(row, column)} are not lined up with the states: "
+                "put them in a row or column of the table"
+            )
+
+
+def _unread(page: Page) -> list[str]:
+    """A sentence that names each row with cells that were not used."""
+    firsts = ((row, int(page.free[row].argmax())) for row in np.flatnonzero(page.free.any(axis=1)).tolist())
+    cells = listing((f"{page.text(*cell)[:40]!r} ({page.place(*cell)})" for cell in firsts), 20)
+    return [f"Left out as notes outside the table: {cells}."] if cells else []

@@ -1,0 +1,100 @@
+"""What the labels of a payoff sheet mean, in English, Chinese and Korean."""
+
+import re
+import unicodedata
+
+from raiffa.files.tables.notation import CURRENCY, is_number
+
+_SENSES = {
+    "payoff": r"pay-? ?offs?|profits?|gains?|"
+    "收益|利润|利潤|盈利|损益|損益|报酬|支付|이익|수익|이윤|이득|보수",
+    "loss": r"loss(?:es)?|costs?|损失|損失|成本|费用|費用|亏损|虧損|손실|비용|손해",
+}
+_UNIT = (
+    rf"{CURRENCY}|in\b|of\b|thousands?|millions?|dollars?|euros?|pounds?|[kmb]n?\b|0+s?|[万千百亿만천백억]"
+)
+_BESIDE_SENSE = re.compile(rf"(?i)table|matrix|net|矩阵|矩陣|[表值额净표액순]|행렬|테이블|{_UNIT}|[\W_]")
+_BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
+_PROBABILITY = r"probabilit\w+|probabilidad\w*|probs?\b|wahrscheinlichkeit\w*|概率|機率|几率|確率|확률"
+_BESIDE_PROBABILITY = re.compile(
+    r"prior|states?|nature|demand|occurrence|scenario|event|outcome|estimated|subjective|of|the|each|"
+    r"先验|状态|发生|的|사전|상태|발생|[\W_]"
+)
+_STATED = re.compile(
+    r"(?i)(.*?)[ ,;:(\[]*\b(?:p|pr|prob|probability|概率|확률)\.? ?(?:\(\w*\))? ?[=:] ?([^()\[\]]+?)[)\] ]*"
+)
+_BRACKETED = re.compile(r"(.*?) ?[(\[] ?([^()\[\]]+?) ?[)\]]")
+_AXIS = re.compile(
+    r"[\\/↓→]|state|scenario|event|outcome|demand|action|\bacts?\b|decision|alternative|option|strateg|choice|"
+    r"stock\b|order|supply|quantity|produc|capacity|状态|需求|方案|决策|行动|상태|수요|대안|행동"
+)
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text[:300]).casefold()
+
+
+def senses(text: str) -> set[str]:
+    """What a corner or title says that the table holds, if it is just one such word and perhaps a unit.
+
+    >>> senses("Profit table ($000)"), senses("损失矩阵"), senses("Low-cost carriers")
+    ({'payoff'}, {'loss'}, set())
+    """
+    folded = _folded(text)
+    rest = _BESIDE_SENSE.sub("", re.sub("|".join(_SENSES.values()), "Ω", _BRACKETS.sub("", folded)))
+    if not rest or rest.strip("Ω"):
+        return set()
+    return {sense for sense, words in _SENSES.items() if re.search(words, folded)}
+
+
+def names_probability(text: str) -> bool:
+    """Whether a label can mean nothing but the probabilities of the states."""
+    folded = _folded(text)
+    rest, count = re.subn(_PROBABILITY, "", _BRACKETS.sub("", folded))
+    return (count > 0 and not _BESIDE_PROBABILITY.sub("", rest)) or bool(
+        re.fullmatch(r"pr?\([^|]*\)", folded)
+    )
+
+
+def hints_at_probability(text: str) -> bool:
+    """Whether a label means them if its numbers look like them: P may also be the name of an action."""
+    return bool(
+        re.search(rf"{_PROBABILITY}|^(?:p[rij]?|π|priors?|chances?|likelihood|weights?)\b|^$", _folded(text))
+    )
+
+
+def split_probability(text: str) -> tuple[str, str, bool]:
+    """A header's name, the probability in it, and whether that is stated to be one.
+
+    >>> split_probability("High (p=0.3)"), split_probability("Low [20%]"), split_probability("Low")
+    (('High', '0.3', True), ('Low', '20%', False), ('Low', '', False))
+    """
+    plain = text.translate(str.maketrans("（）＝：", "()=:"))
+    for pattern in (_STATED, _BRACKETED):
+        parts = pattern.fullmatch(plain) if len(plain) < 300 else None
+        if parts and is_number(parts[2]):
+            name = parts[1].strip()
+            return name + ")" * (name.count("(") > name.count(")")), parts[2], pattern is _STATED
+    return text, "", False
+
+
+def names_axis(text: str) -> bool:
+    """Whether a corner cell says what the rows or columns are, so that numbers beside it are names."""
+    return not text or bool(senses(text) or _AXIS.search(_folded(text)))
+
+
+def names_cost(text: str) -> bool:
+    return bool(re.search(r"\b(?:costs?|price|fee)\b|成本|费用|費用|价格|비용|가격", _folded(text)))
+
+
+def names_remarks(text: str) -> bool:
+    return bool(
+        re.fullmatch(r"notes?|remarks?|comments?|description|source|备注|说明|비고|설명", _folded(text))
+    )
+
+
+def names_derived_table(text: str) -> bool:
+    """Whether a later block is named as something worked out from the others."""
+    return bool(
+        re.search(r"posterior|joint|revised|regret|opportunity|后验|联合|后悔|사후|결합|후회", _folded(text))
+    )
