@@ -117,11 +117,7 @@ class _Search:
             )
             sizes.append(int(min(max(2 * sizes[-1], 1), most, room + 1)))
             self.net(sizes[-1])
-        gaps = [
-            (-self._bound(low, high), low, high)
-            for low, high in pairwise(sizes)
-            if high - low > 1
-        ]
+        gaps = [(-self._bound(low, high), low, high) for low, high in pairwise(sizes) if high - low > 1]
         heapq.heapify(gaps)
         # The value of a measurement is smooth in n, so only its peaks need be told apart. A count's is jagged.
         smooth = not self.experiment.discrete or self.problem.estimand

@@ -1,5 +1,103 @@
-"""raiffa estimate."""
+"""raiffa estimate: Bayes estimates from draws, or from a prior and data."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from raiffa.cli import output
+from raiffa.errors import RaiffaError, located
 
 
-def estimate() -> None:
-    raise NotImplementedError
+def estimate(
+    files: Annotated[
+        list[Path] | None, Argument(help="Draws: a table, CmdStan's chains, Parquet or netCDF.")
+    ] = None,
+    loss: Annotated[
+        str, Option(help='squared, absolute, "linear(under=9, over=1)", "quantile(0.9)", ...')
+    ] = "squared",
+    var: Annotated[
+        list[str] | None, Option(help="A variable or an element to estimate. May be repeated.")
+    ] = None,
+    prior: Annotated[
+        str | None, Option(help='In place of files: a belief, such as "normal(100, sd=15)".')
+    ] = None,
+    model: Annotated[
+        str | None, Option(help='How the data arise, such as "normal(sd=10)" or binomial.')
+    ] = None,
+    data: Annotated[
+        str | None, Option(help="The observations (112,118), or a count out of n (7/20).")
+    ] = None,
+    actions: Annotated[
+        str | None, Option(help="Allow only: integers, a range 0..100, or a list 10,20,50.")
+    ] = None,
+    sheet: output.Sheet = None,
+    encoding: output.Encoding = None,
+    steps: output.Steps = False,
+    json: output.Json = False,
+    report: output.Report = None,
+) -> None:
+    """The best estimate under a loss, from posterior draws or from a prior and data."""
+    from raiffa.analysis import estimate as question
+    from raiffa.files.notation import read_loss
+
+    if bool(files) == (prior is not None) or (files and (model or data)):
+        raise RaiffaError(
+            "give either files of draws, or --prior (with --model and --data, if there are data)"
+        )
+    with located("--loss"):
+        criterion = read_loss(loss)
+    allowed, notes = _actions(actions), []  # type: ignore[var-annotated]
+    if files:
+        from raiffa.files.draws import read_draws_noted
+
+        draws, notes = read_draws_noted(files, _names(var), sheet, encoding)
+        result: Any = question.estimate(draws, criterion, allowed)
+    else:
+        result = _from_prior(str(prior), model, data, criterion, allowed)
+    output.deliver(result, json=json, report=report, sources=files or (), notes=notes, steps=steps)
+
+
+def _names(var: list[str] | None) -> list[str] | None:
+    """`--var a,b` names two variables, and `--var Z[1,2]` one."""
+    import re
+
+    return var and [name.strip() for each in var for name in re.split(r",(?![^\[]*\])", each)]
+
+
+def _actions(text: str | None) -> Any:
+    from raiffa.numeric.exact import number
+
+    if text is None or text.lower() in ("int", "integer", "integers"):
+        return text and int
+    if ".." in text:
+        return tuple(
+            number(end, "a bound in --actions") if end.strip() else None for end in text.split("..", 1)
+        )
+    return [number(each, "an action in --actions") for each in text.split(",")]
+
+
+def _from_prior(prior: str, model: str | None, data: str | None, loss: Any, actions: Any) -> Any:
+    from raiffa.analysis.estimate import estimate
+    from raiffa.analysis.informed import informed
+    from raiffa.analysis.rules import bayes_rule
+    from raiffa.files.notation import read_belief, read_data, read_experiment
+    from raiffa.problem import Problem
+
+    with located("--prior"):
+        problem = Problem(read_belief(prior), loss=loss)
+    if model is None:
+        if data is not None:
+            raise RaiffaError(
+                '--data needs --model, to say how it arose: for example --model "normal(sd=10)"'
+            )
+        return estimate(problem.belief, loss, actions)
+    with located("--model"):
+        experiment = read_experiment(model)
+    if data is None:
+        if actions is not None:
+            raise RaiffaError("--actions restricts one estimate: give --data too, or leave --model out")
+        return bayes_rule(problem, experiment)
+    with located("--data"):
+        run, outcome = read_data(experiment, data)
+    return informed(problem, run, outcome, lambda after: estimate(after.belief, loss, actions))

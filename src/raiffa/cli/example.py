@@ -1,5 +1,33 @@
-"""raiffa example."""
+"""raiffa example: the built-in examples."""
+
+import re
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from raiffa.errors import unknown
+
+# A wheel carries the examples inside the package. A checkout has them at its top.
+_PACKAGE = Path(__file__).parents[1]
+FOLDER = _PACKAGE / "examples" if (_PACKAGE / "examples").is_dir() else _PACKAGE.parents[1] / "examples"
 
 
-def example() -> None:
-    raise NotImplementedError
+def examples() -> dict[str, Path]:
+    """The problem files, by name, with the box problem first."""
+    paths = sorted(FOLDER.glob("*.toml"), key=lambda path: (path.stem != "boxes", path.stem))
+    return {path.stem: path for path in paths}
+
+
+def example(name: Annotated[str | None, Argument(help="Print this example, to start from.")] = None) -> None:
+    """List the built-in examples, or print one: raiffa example boxes > boxes.toml."""
+    known = examples()
+    if name is None:
+        for each, path in known.items():
+            title = re.search(r'(?m)^title = "(.*)"', path.read_text(encoding="utf-8"))
+            print(f"{each:<{max(map(len, known))}}  {title[1] if title else ''}")
+    elif (stem := name.removesuffix(".toml")) in known:
+        sys.stdout.write(known[stem].read_text(encoding="utf-8"))
+    else:
+        raise unknown("example", name, known)

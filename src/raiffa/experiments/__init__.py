@@ -9,6 +9,7 @@ from raiffa.experiments.counts import Binomial, NegativeBinomial, Poisson
 from raiffa.experiments.custom import Likelihood
 from raiffa.experiments.measurements import Exponential, Gamma, Normal, NormalVariance
 from raiffa.experiments.several import Multinomial, NormalMeanVariance
+from raiffa.experiments.simulated import Simulator, TwoArm
 from raiffa.experiments.table import Experiment
 
 __all__ = [
@@ -24,4 +25,6 @@ __all__ = [
     "NormalMeanVariance",
     "NormalVariance",
     "Poisson",
+    "Simulator",
+    "TwoArm",
 ]

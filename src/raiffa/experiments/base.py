@@ -31,6 +31,8 @@ class Design:
         n: Any = 1
 
     tractable: ClassVar[bool] = False  # whether its outcomes can be listed or integrated, not just simulated
+    discrete: ClassVar[bool] = False  # whether they can be listed
+    tallied: ClassVar[bool] = False  # whether a list of numbers is one outcome, rather than raw data
     repeatable: ClassVar[bool] = True
 
     def __post_init__(self) -> None:

@@ -23,7 +23,6 @@ class Family(Design):
     """
 
     tractable = True
-    discrete: ClassVar[bool] = False
     domain: ClassVar[tuple[float, float]] = (-np.inf, np.inf)  # of theta
     noun: ClassVar[str]  # what the outcome is
 

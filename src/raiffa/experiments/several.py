@@ -35,6 +35,7 @@ class Multinomial(Several):
     """
 
     n: Any = 1
+    tallied = True
 
     def observe(self, outcome: Any = None, observations: Any = None) -> tuple["Multinomial", Any]:
         _, tally = super().observe(outcome, observations)

@@ -186,7 +186,10 @@ class Problem:
 
     def given(self, experiment: Any, outcome: Any = None, *, observations: Any = None) -> "Problem":
         """The problem after an outcome, or after raw `observations`: its prior is now the posterior."""
-        run, seen = as_experiment(experiment).observe(outcome, observations)
+        return self.revised(*as_experiment(experiment).observe(outcome, observations))
+
+    def revised(self, run: Design, seen: Any) -> "Problem":
+        """The same, for an outcome that has been checked."""
         belief = self.believed()
         if len(belief.names) > 1 and run.of is None and run.tractable:
             self.scenarios().values(None)

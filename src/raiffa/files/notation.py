@@ -1,0 +1,167 @@
+"""Beliefs, losses, experiments and utilities as they are written in files and flags: `normal(100, sd=15)`."""
+
+import inspect
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from raiffa.errors import RaiffaError, located, unknown
+from raiffa.expressions import Call, Expression, parse, parse_call
+from raiffa.files.distributions import DISTRIBUTIONS, spread
+from raiffa.numeric.exact import number
+
+Builders = Mapping[str, Callable[..., Any]]
+
+
+def read_belief(text: str) -> Any:
+    """A distribution in its textbook parameters. Where textbooks disagree, the name is required.
+
+    >>> read_belief("normal(100, var=225)")
+    normal(100, sd=15)
+    """
+    call = _call(text, "distribution")
+    with located(text):
+        return build("distribution", DISTRIBUTIONS, call.name, *_constants(call))
+
+
+def read_loss(text: str, theta: str = "theta") -> Any:
+    """A loss family, or an expression in `theta` and `action`. The unknown also answers to its own name.
+
+    >>> str(read_loss("linear(under=9, over=1)"))
+    'linear loss (9 a unit under, 1 a unit over)'
+    """
+    from raiffa import losses
+
+    families = _families(losses, "Loss", "Custom") | {"entropy": losses.Stein, "pinball": losses.Quantile}
+    if re.fullmatch(r"\s*0-1(\(.*\))?\s*", text):
+        text = text.replace("0-1", "zero_one")
+    with located(text):
+        if re.search(r"\baction\b", text):
+            return losses.Custom(_function(parse(text), {"theta": 0, theta: 0, "action": 1}))
+        call = _call(text, "loss")
+        given = [*call.args, *call.kwargs.values()]
+        if _key(call.name) == "squared" and len(given) == 1 and set(call.kwargs) <= {"weight"}:
+            return losses.Squared(_function(given[0], {"theta": 0, theta: 0}))
+        return build("loss", families, call.name, *_constants(call))
+
+
+def read_utility(text: str) -> Any:
+    """A utility family, or an increasing expression in `x`."""
+    from raiffa import utilities
+
+    with located(text):
+        if re.search(r"\bx\b", text):
+            return utilities.Custom(_function(parse(text), {"x": 0}))
+        call = _call(text, "utility")
+        families = _families(utilities, "Utility", "Custom")
+        return build("utility", families, call.name, *_constants(call))
+
+
+def read_experiment(text: str) -> Any:
+    """A family of experiments. `of=` takes the bare name of an unknown, which may hold any character.
+
+    >>> read_experiment("normal(sd=10, of=mu)").of
+    'mu'
+    """
+    names: list[str] = []
+
+    def lifted(found: re.Match[str]) -> str:
+        inside = found[1].strip()
+        listed = inside[0] in "(["
+        names.extend(
+            each.strip().strip("\"'")
+            for each in (re.split(r",(?![^\[]*\])", inside[1:-1]) if listed else [inside])
+        )
+        return "of=0"
+
+    plain = re.sub(r"\bof\s*=\s*(\([^()]*\)|\"[^\"]*\"|'[^']*'|(?:[^,()\[\s]|\[[^\]]*\])+)", lifted, text)
+    with located(text):
+        call = _call(plain, "experiment")
+        args, kwargs = _constants(call)
+        if names:
+            kwargs["of"] = names[0] if len(names) == 1 else tuple(names)
+        return family(call.name, args, kwargs)
+
+
+def family(name: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
+    """An experiment, by the name of its family."""
+    from raiffa import experiments
+
+    families = _families(experiments, "Design", "Experiment", "Likelihood", "Simulator")
+    if _key(name) == "normal":
+        kwargs["sd"] = spread(args, kwargs.pop("sd", None), kwargs.pop("var", None))
+    return build("family", families | {"bernoulli": experiments.Binomial}, name, args, kwargs)
+
+
+def read_data(experiment: Any, text: str) -> tuple[Any, Any]:
+    """The experiment that was run and its outcome, from raw data (`112,118`), `7/20`, or one outcome."""
+    items = [each.strip() for each in re.split("[,;，]", text) if each.strip()]
+    if not items:
+        raise RaiffaError("there are no observations")
+    if hasattr(experiment, "labels"):
+        spellings = {str(label).casefold(): label for label in experiment.labels}
+        if text.strip().casefold() in spellings:  # a label may itself hold a comma
+            items = [text.strip()]
+        labels = [
+            each if each in experiment.labels else spellings.get(each.casefold(), each) for each in items
+        ]
+        return experiment.observe(observations=labels)
+    if experiment.discrete and (share := re.fullmatch(r"(\d+)\s*/\s*([\d.]+)", text.strip())):
+        return replace(experiment, n=share[2]).observe(share[1])
+    values = [number(each, "an observation") for each in items]
+    if experiment.tallied:
+        return experiment.observe(values)
+    if experiment.n != 1 and len(values) == 1:
+        return experiment.observe(values[0])
+    if experiment.n not in (1, len(values)):
+        raise RaiffaError(
+            f"there are {len(values)} observations, but n is {experiment.n}: "
+            "leave n out for raw data, or give one outcome for all n"
+        )
+    return experiment.observe(observations=values)
+
+
+def build(kind: str, builders: Builders, name: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
+    """Call the builder of this name, or say what it takes."""
+    builder = {_key(key): each for key, each in builders.items()}.get(_key(name))
+    if builder is None:
+        raise unknown(kind, name, builders)
+    signature = inspect.signature(builder)
+    named = [key for key, each in signature.parameters.items() if each.kind is not each.VAR_POSITIONAL]
+    for key in kwargs:
+        if key not in named:
+            raise unknown("parameter", key, named)
+    try:
+        signature.bind(*args, **kwargs)
+    except TypeError as error:
+        raise RaiffaError(f"{error}; {name} takes {', '.join(named) or 'nothing'}") from None
+    return builder(*args, **kwargs)
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\s_-]", "", name).casefold()
+
+
+def _families(module: Any, *others: str) -> dict[str, Any]:
+    """A module's public classes, under their names in snake case."""
+    names = (name for name in module.__all__ if name[0].isupper() and name not in others)
+    return {re.sub(r"\B([A-Z])", r"_\1", name).lower(): getattr(module, name) for name in names}
+
+
+def _call(text: Any, kind: str) -> Call:
+    if not isinstance(text, str):
+        raise RaiffaError(f"expected a {kind} in quotation marks, not {text!r}")
+    return parse_call(re.sub(r"^\s*[A-Za-z]+(?:[- ][A-Za-z]+)+", lambda name: _key(name[0]), text))
+
+
+def _constants(call: Call) -> tuple[list[Any], dict[str, Any]]:
+    return [each.constant() for each in call.args], {
+        key: each.constant() for key, each in call.kwargs.items()
+    }
+
+
+def _function(expression: Expression, places: Mapping[str, int]) -> Callable[..., Any]:
+    for name in expression.names - set(places):
+        raise unknown("name", name, places)
+    return lambda *values: expression.evaluate({name: values[place] for name, place in places.items()})
