@@ -15,6 +15,7 @@ CHUNK = 32_768  # draws whose terms are held at once
 HELD = 200_000  # values of terms that a fit keeps, so as not to work them out again
 # The spread of the log of the noise's scale from which weighting by it pays, and doing so once more.
 UNEQUAL = (0.3, 0.6)
+QUIET = 0.5  # the least scale that is believed, over the mean: a calm region may only have been lucky
 
 
 @dataclass(frozen=True)
@@ -78,27 +79,34 @@ class Predictors:
         for least in UNEQUAL:
             if not (log_scale := self._log_scale(selection, least)):
                 break
-            precision = np.exp(-2 * log_scale(self.columns))
+            precision = 1 / (np.exp(2 * log_scale(self.columns)) + QUIET**2)
             weights = self.weights * precision
             selection = Selection(self.coordinates, sampled, self.sample_weights * precision[self.sample])
             selection.grow(2)
         return Fit(self, self._surface(selection, sampled, rounds), weights, response)
 
     def _log_scale(self, pilot: Selection, least: float) -> Surface | None:
-        """The log of the noise's scale, a smooth sum over the predictors, if its spread exceeds `least`."""
+        """The log of the noise's scale over its mean, as a smooth sum, if its spread exceeds `least`."""
         if pilot.perfect:
             return None
         weights = self.sample_weights / self.sample_weights.sum()
         sizes = np.abs(pilot.residuals / pilot.root)
-        logs = np.log(sizes + 0.1 * (sizes @ weights))
+        logs = np.log(sizes / (sizes @ weights) + 0.1)
         logs -= logs @ weights
         shapes = [(wave, 1), (wave, 2), (tail, 0), (tail, 1)]
         terms = [(), *((Factor(each, *shape),) for each in range(pilot.width) for shape in shapes)]
         rows = design(terms, self.coordinates, np.ones(len(logs)))
         coefficients = _least_squares(rows, logs, weights)
+        fitted = coefficients @ rows
         chance = 3 * len(terms) * (weights @ weights) * (logs**2 @ weights)
-        if (coefficients @ rows) ** 2 @ weights - chance < least**2:
+        if fitted**2 @ weights - chance < least**2:
             return None
+        # Logs follow the typical residual, and so overstate a change in the variance of rare events.
+        halves = np.array([fitted <= 0, fitted > 0]) * weights
+        halves /= halves.sum(axis=1, keepdims=True)
+        slope = np.diff(np.log(halves @ sizes**2 + 1e-300))[0] / np.diff(halves @ fitted)[0] / 2
+        coefficients *= np.clip(slope, 0, 1)
+        coefficients[0] -= np.log(np.exp(coefficients @ rows) @ weights)
         return Surface([coordinate.axis for coordinate in self.coordinates], terms, coefficients)
 
     def _surface(self, selection: Selection, sampled: Array, rounds: int) -> Surface:

@@ -5,9 +5,9 @@ of parents and residuals score every shape of that coordinate at once.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import combinations, islice, pairwise
+from itertools import chain, combinations, islice, pairwise
 
 import numpy as np
 
@@ -17,7 +17,9 @@ from raiffa.numeric.regression.terms import Axis, Factor, Shape, Term, Values, d
 
 WAVES = 16
 MAX_FACTORS = 6  # in one product
-MAX_PARENTS = 48  # from the fit, and as many again that are products of lines
+MAX_PARENTS = 48  # from the fit
+MAX_STRANGERS = 128  # parents that are not: enough for every product of up to four of eight lines
+STRANGE_WAVES = 12  # among those, shared between the predictors
 MIN_SIDE = 5  # draws on each side of a step
 HOPELESS = 0.4  # a score below this share of its hurdle is not worth an exact test
 _MIRROR: dict[Shape, Shape] = {shapes.rise: shapes.fall, shapes.above: shapes.below}
@@ -50,7 +52,8 @@ class Coordinate(Values):
         bounds = np.cumsum([0, *map(len, families)])
         self.families = [slice(*pair) for pair in pairwise(bounds) if pair[0] < pair[1]]
         binned = np.array([factor.shape(middles, factor.knot) for factor in self.factors], dtype=float)
-        self.binned = _straightened(binned, counts / len(raw))
+        self.shares = counts / len(raw)
+        self.binned = _straightened(binned, self.shares)
 
     @cached_property
     def angle(self) -> Array:
@@ -63,6 +66,8 @@ class Coordinate(Values):
         ordered = products.take(self.order, axis=1)
         sums = np.add.reduceat(ordered, self.starts, axis=1).astype(float)
         squares = np.add.reduceat(np.square(ordered, out=ordered), self.starts, axis=1).astype(float)
+        # Half the variance is pooled, or a faint trend where all is calm would outscore a large step.
+        squares = (squares + np.outer(squares.sum(axis=1), self.shares)) / 2
         return (sums @ self.binned.T) ** 2 / (squares @ self.binned.T**2 + 1e-300)
 
     def sharpened(self, step: Factor, product: Array) -> Factor:
@@ -85,13 +90,16 @@ def _straightened(binned: Array, shares: Array) -> Array:
 
 
 def _parents(fitted: Sequence[Term], width: int, thorough: bool) -> list[Term]:
-    """The fit's terms, each of them less one factor, and products of lines, which may act only jointly."""
+    """The fit's terms, each of them less one factor, and strangers to it, which may act only jointly."""
     lines = [Factor(position) for position in range(width)]
-    degrees = (0, 1, 2, 3) if thorough else (0, 1)
-    products = (product for degree in degrees for product in combinations(lines, degree))
+    strangers: Iterable[Term] = [(), *zip(lines)]
+    if thorough and width > 1:
+        turns = range(2, 2 + max(1, STRANGE_WAVES // width))
+        waves = ((Factor(position, shapes.wave, each),) for each in turns for position in range(width))
+        strangers = chain(strangers, combinations(lines, 2), waves, combinations(lines, 3))
     trimmed = (term[:i] + term[i + 1 :] for term in fitted for i in range(len(term)))
     own = dict.fromkeys(term for term in (*fitted, *trimmed) if len(term) < MAX_FACTORS)
-    return list(dict.fromkeys([*islice(products, MAX_PARENTS), *islice(own, MAX_PARENTS)]))
+    return list(dict.fromkeys([*islice(strangers, MAX_STRANGERS), *islice(own, MAX_PARENTS)]))
 
 
 def shortlist(

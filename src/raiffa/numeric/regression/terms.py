@@ -108,8 +108,8 @@ _COST: dict[Shape, float] = {
     wave: 2,
     rise: 5,
     fall: 5,
-    above: 7,
-    below: 7,
+    above: 10,
+    below: 10,
 }
 
 
