@@ -1,0 +1,180 @@
+"""Charts with two numeric axes: lines, scatters, bands, polygons and guides."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import singledispatchmethod
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from raiffa.numeric.exact import Array
+from raiffa.present.labels import MAX_NAMES, Labeller
+from raiffa.present.lettering import width
+from raiffa.present.panel import Panel
+from raiffa.present.scales import Scale, coordinates
+from raiffa.present.style import INK, MUTED, Palette
+from raiffa.result.charts import Band, Chart, Guide, Line, Points, Polygon
+
+CLOUD = 150  # more points than this are drawn small and faint, as one image
+MAX_POINTS = 20_000  # past this, points that would hide each other are drawn once
+_CELLS = 300  # across an axis, in each of which one such point is kept
+_Y_TICKS = 6
+_FAINT: dict[str, Any] = {"markersize": 2.4, "markeredgewidth": 0, "alpha": 0.35, "rasterized": True}
+_FIELDS = ("x", "y", "low", "high")
+
+
+def draw_curves(chart: Chart, axes: Axes, room: float, palette: Palette) -> Panel:
+    marks = [_in_floats(mark) for mark in chart.marks]
+    palette.begin(mark.label for mark in marks if not isinstance(mark, Guide))
+    named = any(len(getattr(mark, "names", ())) for mark in marks)
+    dotted = any(isinstance(mark, Points) for mark in marks)
+    x = Scale.over(_values(marks, "x"), chart.log_x).padded(*[0.05 if dotted else 0.02] * 2)
+    y = Scale.over(_values(marks, "y", "low", "high")).padded(0.04, 0.12 if named else 0.06)
+
+    left = max(map(width, y.ticks(_Y_TICKS)[1]), default=0) + 8
+    right = overhang(x, room - left)
+    panel = Panel(axes, room - left - right, 0.56 * room, left, right)
+    axes.set_ylim(y.low, y.high)
+    y.apply(axes.yaxis, _Y_TICKS)
+    axes.grid(axis="y")
+    panel.x_axis(x, chart.x_label)
+    panel.y_label(chart.y_label)
+
+    plane = Plane(panel, x, y, palette, Labeller(panel))
+    entries: dict[str, Artist] = {}
+    for mark in marks:
+        if (key := plane.draw(mark)) is not None and mark.label:
+            entries.setdefault(mark.label, key)
+    plane.name(marks)
+    panel.legend(entries)
+    return panel
+
+
+def overhang(scale: Scale, length: float) -> float:
+    """The room that the last tick's label may need beyond the end of an axis."""
+    return max(map(width, scale.ticks(scale.fitting(length))[1]), default=0) / 2 + 2
+
+
+def _in_floats(mark: Any) -> Any:
+    given = (field for field in _FIELDS if getattr(mark, field, None) is not None)
+    return mark._replace(**{field: coordinates(getattr(mark, field)) for field in given})
+
+
+def _values(marks: Sequence[Any], *fields: str) -> list[Array]:
+    return [each for mark in marks for field in fields if (each := getattr(mark, field, None)) is not None]
+
+
+@dataclass(frozen=True)
+class Plane:
+    """Draws marks whose coordinates are floats."""
+
+    panel: Panel
+    x: Scale
+    y: Scale
+    palette: Palette
+    labeller: Labeller
+
+    def _at(self, x: Any, y: Any) -> tuple[Array, Array]:
+        return self.x.share(x) * self.panel.width, self.y.share(y) * self.panel.height
+
+    @singledispatchmethod
+    def draw(self, mark: Any) -> Artist | None:
+        """Draw a mark, and return what stands for it in the legend."""
+        raise NotImplementedError(type(mark))
+
+    @draw.register
+    def _line(self, line: Line) -> Artist:
+        tracing = line.strong and line.dashed  # it runs along other lines, which must show through
+        (drawn,) = self.panel.axes.plot(
+            line.x,
+            line.y,
+            color=INK if tracing else self.palette.colour(line.label, line.strong),
+            linewidth=2.2 if line.strong else 1.4,
+            linestyle=(0, (1, 2)) if tracing else "--" if line.dashed else self.palette.dash(line.label),
+            drawstyle="steps-post" if line.step else "default",
+            marker="o" if len(line.x) == 1 else "",
+            zorder=2 + line.strong / 2 + line.dashed,
+        )
+        x, y = self._at(line.x, line.y)
+        self.labeller.avoid_line(*((x.repeat(2)[1:], y.repeat(2)[:-1]) if line.step else (x, y)))
+        return drawn
+
+    @draw.register
+    def _points(self, points: Points) -> Artist:
+        kept = self._visible(points)
+        cloud = len(kept) > CLOUD
+        look: dict[str, Any] = {
+            "color": self.palette.colour(points.label, points.strong),
+            "marker": self.palette.symbol(points.label),
+            "markersize": 7.5 if points.strong else 5.5,
+            "markeredgecolor": "white",
+            "markeredgewidth": 0.7,
+            "linestyle": "",
+        }
+        order = 1.5 if cloud else 4 + points.strong
+        self.panel.axes.plot(
+            points.x[kept], points.y[kept], zorder=order, **(look | _FAINT if cloud else look)
+        )
+        self.labeller.avoid_points(*self._at(points.x[kept], points.y[kept]), cost=0.02 if cloud else 20)
+        return Line2D([], [], **look)
+
+    def _visible(self, points: Points) -> Array:
+        x, y = self.x.share(points.x), self.y.share(points.y)
+        drawn = np.flatnonzero(~np.isnan(x + y))
+        if len(drawn) <= MAX_POINTS:
+            return drawn
+        owners = np.full((_CELLS, _CELLS), -1)
+        owners[(x[drawn] * _CELLS).astype(int), (y[drawn] * _CELLS).astype(int)] = drawn
+        return np.union1d(owners[owners >= 0], drawn[:: len(drawn) // MAX_POINTS + 1])
+
+    @draw.register
+    def _band(self, band: Band) -> Artist:
+        return self.panel.axes.fill_between(band.x, band.low, band.high, **self._shade(band.label))
+
+    @draw.register
+    def _polygon(self, polygon: Polygon) -> Artist | None:
+        drawn = ~np.isnan(polygon.x + polygon.y)
+        shapes = self.panel.axes.fill(polygon.x[drawn], polygon.y[drawn], **self._shade(polygon.label))
+        return next(iter(shapes), None)
+
+    def _shade(self, label: str) -> dict[str, Any]:
+        return {"color": self.palette.colour(label), "alpha": 0.18, "linewidth": 0}
+
+    @draw.register
+    def _guide(self, guide: Guide) -> None:
+        x, y = self._crossing(guide)
+        look = guide_look(guide)
+        if not np.isnan(x):
+            self.panel.axes.axvline(guide.x[0], **look)
+            self.labeller.avoid_line(np.array([x, x]), np.array([0, self.panel.height]))
+        if not np.isnan(y):
+            self.panel.axes.axhline(guide.y[0], **look)
+            self.labeller.avoid_line(np.array([0, self.panel.width]), np.array([y, y]))
+
+    def _crossing(self, guide: Guide) -> tuple[float, float]:
+        x, y = self._at(*(np.nan if at is None else at[0] for at in (guide.x, guide.y)))
+        return float(x), float(y)
+
+    def name(self, marks: Sequence[Any]) -> None:
+        """Write the names of points, the strong ones first, and of guides."""
+        scatters = sorted((mark for mark in marks if isinstance(mark, Points)), key=lambda m: not m.strong)
+        seen = set()
+        for points in scatters:
+            for spot in islice(zip(points.names, *self._at(points.x, points.y), strict=False), MAX_NAMES):
+                if spot not in seen:
+                    seen.add(spot)
+                    self.labeller.name_point(*spot)
+        for guide in (mark for mark in marks if isinstance(mark, Guide)):
+            x, y = self._crossing(guide)
+            if not np.isnan(x):
+                self.labeller.name_vertical(guide.label, x)
+            elif not np.isnan(y):
+                self.labeller.name_horizontal(guide.label, y)
+
+
+def guide_look(guide: Guide) -> dict[str, Any]:
+    return {"color": MUTED, "linewidth": 0.8, "linestyle": (0, (4, 3)) if guide.label else "-", "zorder": 1.8}

@@ -1,0 +1,58 @@
+"""A result as one web page, which needs no network and runs no script."""
+
+from collections.abc import Iterable
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, StrictUndefined, Template
+
+from raiffa import __version__
+from raiffa.errors import RaiffaError
+from raiffa.files.writing import write_file
+from raiffa.result import Result
+from raiffa.result.text import as_html, printable
+
+
+def report(result: Result, path: str | Path) -> None:
+    """Write a result as a self-contained HTML page.
+
+    The page leads with the recommendation, then gives the pictures, the tables, the working, the input as
+    it was read, and the accuracy.
+    """
+    write_file(path, page(result))
+
+
+def page(result: Result, notes: Iterable[str] = ()) -> str:
+    """The text of a result's report. `notes` say how its input was read."""
+    if not isinstance(result, Result):
+        raise RaiffaError(f"cannot report a {type(result).__name__}: give a result, such as decide(problem)")
+    sections = {
+        "The details": result.details(),
+        "The working": result.steps(),
+        "The input, as it was read": [*notes, *result.inputs()],
+        "Accuracy": [str(result.accuracy)],  # type: ignore[attr-defined]
+    }
+    return _template().render(
+        title=str(getattr(result, "title", None) or ""),
+        headline=result.headline(),
+        drawings=_drawings(result),
+        sections={name: html for name, blocks in sections.items() if (html := as_html(blocks))},
+        version=__version__,
+    )
+
+
+def _drawings(result: Result) -> list[Any]:
+    if not (charts := list(result.charts())):
+        return []
+    from raiffa.present.svg import drawings
+
+    return drawings(charts)
+
+
+@cache
+def _template() -> Template:
+    environment = Environment(autoescape=True, trim_blocks=True, undefined=StrictUndefined)
+    environment.filters["printable"] = printable
+    return environment.from_string(files(__package__).joinpath("report.html").read_text("utf-8"))

@@ -1,0 +1,134 @@
+"""Charts with one row per name: bars, and estimates within intervals."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.patches import Patch
+
+from raiffa.numeric.exact import Array
+from raiffa.present.curves import guide_look, overhang
+from raiffa.present.labels import BACKING, Labeller
+from raiffa.present.lettering import LEADING, brief, height, width, wrap
+from raiffa.present.panel import Panel
+from raiffa.present.scales import Scale, coordinates
+from raiffa.present.style import ACCENT, COLOURS, FAINT, INK, MUTED, Palette
+from raiffa.result.charts import Bars, Chart, Guide, Intervals
+
+MAX_ROWS = 60
+_NAMES_SHARE = 0.42  # of the width, at most
+
+
+def draw_rows(chart: Chart, axes: Axes, room: float, palette: Palette) -> Panel:
+    """Marks share their rows, whose names are those of the first. The y axis runs down, in points."""
+    bars = [mark for mark in chart.marks if isinstance(mark, Bars)]
+    intervals = [mark for mark in chart.marks if isinstance(mark, Intervals)]
+    guides = [(mark, coordinates(mark.x)) for mark in chart.marks if isinstance(mark, Guide)]
+    palette.begin(mark.label for mark in bars)
+    everyone = (bars or intervals)[0].names
+    names = [wrap(name, _NAMES_SHARE * room) for name in everyone[:MAX_ROWS]]
+
+    lanes = len(bars) if _overlap(bars) else 1
+    least = lanes * LEADING + (9 if bars and len(names) <= 12 else 4)
+    pitches = np.array([max(height(name) + 6, least) for name in names])
+    headroom = LEADING * min(sum(bool(guide.label) for guide, _ in guides), 3) + 2
+    rows = headroom + pitches.cumsum() - pitches / 2
+
+    left = max(map(width, names), default=0) + 8
+    reach = [*(end for mark in bars for end in _reach(mark)), *(at for _, at in guides)]
+    reach += [_column(mark, field) for mark in intervals for field in ("values", "low", "high", "raw")]
+    scale = Scale.over(reach, chart.log_x)
+    scale = _with_room(scale, bars, room - left - 20) if bars else scale.padded(0.04, 0.04)
+    right = overhang(scale, room - left)
+    panel = Panel(axes, room - left - right, headroom + pitches.sum() + 3, left, right)
+    axes.set_ylim(panel.height, 0)
+    axes.set_yticks(rows, names, color=INK)
+    omitted = f" (the first {MAX_ROWS} of {len(everyone):,})" * (len(everyone) > MAX_ROWS)
+    panel.x_axis(scale, chart.x_label + omitted)
+
+    entries: dict[str, Artist] = {}
+    for lane, mark in enumerate(bars):
+        shift = (lane % lanes - (lanes - 1) / 2) * LEADING
+        _bars(panel, scale, mark, rows + shift, LEADING - 1 + 3 * (lanes == 1), palette)
+        if mark.label:
+            entries[mark.label] = Patch(color=palette.colour(mark.label))
+    for each in intervals:
+        entries |= _intervals(axes, each, rows)
+    labeller = Labeller(panel)
+    labeller.forbid(0, 0, panel.width, panel.height - headroom)
+    for guide, (at,) in guides:
+        if not np.isnan(at):
+            axes.axvline(at, **guide_look(guide))
+            labeller.name_vertical(guide.label, float(scale.share(at)) * panel.width)
+    panel.legend(entries)
+    return panel
+
+
+def _column(mark: Any, field: str) -> Array:
+    """A field's value in each row that is shown."""
+    return np.broadcast_to(coordinates(getattr(mark, field)), len(mark.names))[:MAX_ROWS]
+
+
+def _reach(bars: Bars) -> tuple[Array, Array]:
+    """The least and the greatest value that each bar covers, with its error."""
+    starts, values = _column(bars, "starts"), _column(bars, "values")
+    errors = np.nan_to_num(_column(bars, "errors"))
+    return np.fmin(starts, values - errors), np.fmax(starts, values + errors)
+
+
+def _overlap(bars: Sequence[Bars]) -> bool:
+    """Whether any two bars in a row run the same way, as the two halves of a tornado seldom do."""
+    ways = [np.sign(_column(mark, "values") - _column(mark, "starts")) for mark in bars]
+    return any((one * other > 0).any() for one, other in combinations(ways, 2))
+
+
+def _figures(bars: Bars) -> list[tuple[str, bool, float]]:
+    """For each bar, its value as text, whether that goes on its left, and where the bar ends."""
+    leftward = _column(bars, "values") < _column(bars, "starts")
+    ends = np.where(leftward, *_reach(bars))
+    return list(zip(map(brief, bars.values[:MAX_ROWS]), leftward, ends, strict=True))
+
+
+def _with_room(scale: Scale, bars: Sequence[Bars], length: float) -> Scale:
+    """The scale, stretched to hold the figure at the end of each bar."""
+    needs = [(leftward, (width(text) + 6) / length) for mark in bars for text, leftward, _ in _figures(mark)]
+    before, after = (max((need for side, need in needs if side == way), default=0) for way in (True, False))
+    return scale.padded(min(before, 0.42), min(max(after, 0.02), 0.42))
+
+
+def _bars(panel: Panel, scale: Scale, bars: Bars, rows: Array, thickness: float, palette: Palette) -> None:
+    axes, marked = panel.axes, set(map(int, bars.marked))
+    starts, values = _column(bars, "starts"), _column(bars, "values")
+    tops, feet = rows - thickness / 2, rows + thickness / 2
+    corners = np.array([(starts, tops), (values, tops), (values, feet), (starts, feet)]).transpose(2, 0, 1)
+    colours = [
+        FAINT if marked and row not in marked else palette.colour(bars.label) for row in range(len(rows))
+    ]
+    axes.add_collection(PolyCollection(list(corners), facecolors=colours, linewidths=0), autolim=False)
+    if len(starts) and (starts == starts[0]).all():
+        axes.axvline(starts[0], color=MUTED, linewidth=0.8, clip_on=False)
+    if bars.errors is not None:
+        errors = _column(bars, "errors")
+        axes.hlines(rows, values - errors, values + errors, color=INK, linewidth=1.2)
+    for row, (text, leftward, end) in zip(rows, _figures(bars), strict=True):
+        if np.isnan(end) or (bars.label and end == starts[rows == row][0]):
+            continue
+        place = panel.offset(-3 if leftward else 3, 0, axes.transData)
+        side = "right" if leftward else "left"
+        axes.text(end, row, text, ha=side, va="center_baseline", transform=place, bbox=BACKING)
+
+
+def _intervals(axes: Axes, mark: Intervals, rows: Array) -> dict[str, Artist]:
+    values, raw = _column(mark, "values"), _column(mark, "raw")
+    axes.grid(axis="x")
+    axes.hlines(rows, _column(mark, "low"), _column(mark, "high"), color=ACCENT, linewidth=3, alpha=0.35)
+    (estimates,) = axes.plot(values, rows, "o", color=ACCENT, markersize=5, zorder=4)
+    if mark.raw is None:
+        return {}
+    axes.hlines(rows, raw, values, color=COLOURS[1], linewidth=0.6)
+    (hollow,) = axes.plot(raw, rows, "o", color=COLOURS[1], markerfacecolor="white", markersize=5, zorder=3)
+    return {"estimate": estimates, "raw value": hollow}

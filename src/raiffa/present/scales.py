@@ -1,0 +1,107 @@
+"""From numbers to places along an axis: its limits, and ticks that do not crowd."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.axis import Axis
+from matplotlib.ticker import Formatter, Locator, LogLocator, MaxNLocator, NullLocator
+
+from raiffa.numeric.exact import Array
+from raiffa.present.lettering import width
+
+LARGEST = 1e300  # beyond this the width of an axis overflows
+
+
+def coordinates(values: Any) -> Array:
+    """Numbers as floats. Those that have no place on an axis are NaN, which is not drawn."""
+    numbers = np.ravel(values if isinstance(values, np.ndarray) else np.array(values, dtype=object))
+    if numbers.dtype == object:
+        numbers = np.array(
+            [math.nan if x is None or x != x or abs(x) > LARGEST else x for x in numbers], float
+        )
+    return np.where(np.abs(numbers := numbers.astype(float)) <= LARGEST, numbers, np.nan)
+
+
+class Plain(Formatter):
+    """Ticks with thousands separators, and just the digits that tell them apart."""
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return self.format_ticks([x])[0]
+
+    def format_ticks(self, values: Any) -> list[str]:
+        ticks = np.asarray(values, dtype=float)
+        step = np.diff(ticks).min() if len(ticks) > 1 else np.abs(ticks).sum() * 1e-3
+        ordinary = np.abs(ticks).max(initial=0) < 1e10 and step >= 1e-6
+        for digits in range(17):
+            form = f"z,.{digits}f" if ordinary else f"z.{digits + 1}g"
+            texts = [format(tick, form) for tick in ticks]
+            if np.allclose([float(text.replace(",", "")) for text in texts], ticks, rtol=0, atol=step / 100):
+                break
+        if len(ticks) > 2 and np.diff(ticks).max() > 2 * step:  # logarithmic
+            texts = [text.rstrip("0").rstrip(".") if ordinary and "." in text else text for text in texts]
+        return [text.replace("-", "−") for text in texts]
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The stretch of numbers that an axis shows. `whole` numbers get whole ticks."""
+
+    low: float
+    high: float
+    log: bool = False
+    whole: bool = False
+
+    @classmethod
+    def over(cls, parts: Iterable[Array], log: bool = False) -> "Scale":
+        """The least scale that holds every finite value."""
+        values = np.concatenate([[], *parts])
+        values = values[values > 0 if log else ~np.isnan(values)]
+        if not len(values):
+            return cls(0, 1)
+        low, high = float(values.min()), float(values.max())
+        if high - low <= max(1e-12 * abs(high), 1 / LARGEST):  # one value, but for rounding
+            spread = abs(high) / 2 if abs(high) > 1 / LARGEST else 1
+            low, high = low - spread, high + spread
+        return cls(low, high, log, high - low >= 3 and bool((values % 1 == 0).all()))
+
+    def padded(self, before: float, after: float) -> "Scale":
+        """With these shares of the whole axis left empty at its ends."""
+        low, high = (math.log10(self.low), math.log10(self.high)) if self.log else (self.low, self.high)
+        span = (high - low) / (1 - before - after)
+        ends = low - before * span, high + after * span
+        low, high = (10 ** min(max(end, -305), 305) for end in ends) if self.log else ends
+        return Scale(low, high, self.log, self.whole)
+
+    def share(self, values: Any) -> Array:
+        """How far along the axis each value lies, from 0 to 1."""
+        if not self.log:
+            return (np.asarray(values) - self.low) / (self.high - self.low)
+        logs = np.log(np.where(np.asarray(values) > 0, values, np.nan))
+        return (logs - math.log(self.low)) / (math.log(self.high) - math.log(self.low))
+
+    def ticks(self, most: int) -> tuple[Array, list[str]]:
+        ticks = np.asarray(self._locator(most).tick_values(self.low, self.high))
+        ticks = ticks[np.abs(self.share(ticks) - 0.5) <= 0.5 + 1e-9]
+        return ticks, Plain().format_ticks(ticks)
+
+    def fitting(self, length: float) -> int:
+        """The most ticks whose labels fit side by side."""
+        for most in range(7, 1, -1):
+            ticks, texts = self.ticks(most)
+            if np.diff(self.share(ticks)).min(initial=1) * length > max(map(width, texts), default=0) + 12:
+                return most
+        return 1
+
+    def apply(self, axis: Axis, most: int) -> None:
+        axis.set_major_locator(self._locator(most))
+        axis.set_minor_locator(NullLocator())
+        axis.set_major_formatter(Plain())
+
+    def _locator(self, most: int) -> Locator:
+        if self.log and self.high > 10 * self.low:
+            fine = self.high < 300 * self.low and most > 5
+            return LogLocator(subs=(1, 2, 5) if fine else (1,), numticks=most + 1)
+        return MaxNLocator(most, steps=[1, 2, 5, 10], integer=self.whole)

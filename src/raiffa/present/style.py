@@ -1,0 +1,71 @@
+"""The one style of every picture."""
+
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from typing import Any
+
+import matplotlib.style
+
+from raiffa.present.lettering import SIZE, families
+
+INK, MUTED, FAINT, GRID = "#1d2733", "#566270", "#a9b4c0", "#e6eaee"
+# Okabe and Ito's colours, which stay apart under colour blindness, with Tol's wine and indigo for their
+# yellow and black.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#882255", "#332288")
+ACCENT = COLOURS[0]
+DASHES = ("-", "-.", ":")  # tell apart the series that share a colour
+SYMBOLS = "osD^v"
+
+
+def styled() -> AbstractContextManager[Any]:
+    """Matplotlib's settings while a picture is made. The user's own come back afterwards."""
+    settings = {
+        "font.family": families(),
+        "font.size": SIZE,
+        "text.color": INK,
+        "text.parse_math": False,
+        "text.hinting": "no_hinting",  # so that text is as wide as it was measured to be
+        "axes.edgecolor": FAINT,
+        "axes.labelcolor": MUTED,
+        "axes.axisbelow": True,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.spines.left": False,
+        "grid.color": GRID,
+        "xtick.color": FAINT,
+        "xtick.labelcolor": MUTED,
+        "ytick.labelcolor": MUTED,
+        "ytick.left": False,
+        "ytick.major.size": 0,
+        "ytick.major.pad": 5,
+        "legend.frameon": False,
+        "svg.fonttype": "none",
+    }
+    return matplotlib.style.context(["default", settings])
+
+
+class Palette:
+    """Gives each label its look, which it keeps through a run of charts that share labels."""
+
+    def __init__(self) -> None:
+        self._places: dict[str, int] = {}
+
+    def begin(self, labels: Iterable[str]) -> None:
+        """Start on a chart with these labels."""
+        named = [label for label in dict.fromkeys(labels) if label]
+        if named and self._places.keys().isdisjoint(named):
+            self._places = {}
+        for label in named:
+            self._places.setdefault(label, len(self._places))
+        self._alone = not named
+
+    def colour(self, label: str, strong: bool = False) -> str:
+        if label:
+            return COLOURS[self._places[label] % len(COLOURS)]
+        return ACCENT if self._alone else INK if strong else FAINT
+
+    def dash(self, label: str) -> str:
+        return DASHES[self._places.get(label, 0) // len(COLOURS) % len(DASHES)]
+
+    def symbol(self, label: str) -> str:
+        return SYMBOLS[self._places.get(label, 0) % len(SYMBOLS)]
