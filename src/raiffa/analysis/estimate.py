@@ -1,17 +1,21 @@
 """What single number should stand for the unknown?"""
 
 from collections.abc import Callable, Iterator
+from copy import copy
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from raiffa.beliefs.base import Belief
+from raiffa.beliefs.draws import Draws
 from raiffa.beliefs.forms import as_belief
 from raiffa.beliefs.joint import Joint
 from raiffa.losses import Loss, Squared, as_loss
 from raiffa.losses.actions import Choice, minimise
-from raiffa.numeric.exact import by_name, floats, public
+from raiffa.losses.sampling import refuse_if_changed, sampling_error
+from raiffa.numeric.exact import floats, public
 from raiffa.result import Accuracy, Block, Result, Table, either, frozen, plain, show, spell
 from raiffa.result.charts import Chart, Guide, Intervals, Line
 
@@ -31,8 +35,23 @@ def estimate(belief: Any, loss: Any = None, actions: Any = None) -> "Estimate":
     Fraction(10, 1)
     """
     belief, loss = as_belief(belief), Squared() if loss is None else as_loss(loss)
+    belief = belief.snapshot() if isinstance(belief, Draws) else belief
     parts = belief.marginals if isinstance(belief, Joint) else {None: belief}
-    return Estimate(belief, loss, {name: minimise(loss, part, actions) for name, part in parts.items()})
+    choices = {name: minimise(loss, part, actions) for name, part in parts.items()}
+    return Estimate(belief, loss, choices, copy(actions))
+
+
+@dataclass(frozen=True)
+class _Sampled(Accuracy):
+    """An accuracy whose `error` is a standard error for each action, labelled as the actions are."""
+
+    largest: float = field(default=0.0, repr=False)
+
+    def __str__(self) -> str:
+        if np.isnan(self.largest):
+            return f"Method: {self.method}, too few to tell the standard error."
+        many = not isinstance(self.error, float)
+        return f"Method: {self.method}; standard error {'up to ' * many}{self.largest:.2g}."
 
 
 @frozen
@@ -44,11 +63,14 @@ class Estimate(Result):
         expected: Its expected loss.
         ties: Every best action, or the ends of their interval. For many quantities, the two ends of each.
         by_action: Each action's expected loss, where the actions were listed.
+        accuracy: On draws, its `error` is the Monte Carlo standard error of `action`. It is computed on
+            first use, and refuses if the draws have changed since.
     """
 
     belief: Belief
     loss: Loss
     _choices: dict[Any, Choice]  # one per unknown of a joint belief, or else one under `None`
+    _allowed: Any = None
 
     reported = ("action", "expected", "ties", "by_action")
 
@@ -86,9 +108,29 @@ class Estimate(Result):
         return self._field(read)
 
     @cached_property
+    def _errors(self) -> dict[Any, Any]:
+        """The Monte Carlo errors for each unknown that is given by draws."""
+        found = {
+            name: sampling_error(self.belief.unknown(name), self.loss, self._allowed, choice)
+            for name, choice in self._choices.items()
+        }
+        return {name: errors for name, errors in found.items() if errors is not None}
+
+    @cached_property
     def accuracy(self) -> Accuracy:
-        name, choice = next(iter(self._choices.items()))
-        return self.belief.unknown(name).accuracy(choice.optimum.value)
+        name = next(iter(self._errors or self._choices))
+        stated = self.belief.unknown(name).accuracy(self._choices[name].optimum.value)
+        if not self._errors:
+            return stated
+        errors = {name: self._actions(each, self.belief.unknown(name)) for name, each in self._errors.items()}
+        largest = float(np.fmax.reduce(self._flat_errors(), axis=None))
+        return _Sampled(stated.method, stated.exact, errors.get(None, errors), largest)
+
+    def _flat_errors(self) -> Any:
+        errors = (
+            self._errors.get(name, np.zeros(np.shape(c.optimum.low))) for name, c in self._choices.items()
+        )
+        return np.hstack([np.reshape(each, (1 + self.loss.paired, -1)) for each in errors])
 
     @cached_property
     def _rows(self) -> tuple[list[Any], Any, Any]:
@@ -118,7 +160,11 @@ class Estimate(Result):
     def details(self) -> Iterator[Block]:
         names, actions, losses = self._rows
         header = ["lower", "upper"] if self.loss.paired else ["estimate"]
-        yield Table("", ["quantity", *header, "expected loss"], [names, *actions, losses])
+        errors = self._flat_errors() if self._errors else []
+        beside = [
+            f"{end}'s error" if self.loss.paired else "Monte Carlo error" for end in header[: len(errors)]
+        ]
+        yield Table("", ["quantity", *header, "expected loss", *beside], [names, *actions, losses, *errors])
         if len(names) == 1 and None in self._choices and not self.belief.shape and not self.loss.paired:
             low, high, _, rivals = self._choices[None].optimum
             if low != high:
@@ -133,11 +179,16 @@ class Estimate(Result):
         names, actions, losses = self._rows
         if not (self.belief.shape or self.belief.names):
             return super().to_dict()
-        cells = actions.T.tolist() if self.loss.paired else plain(actions[0])
+
+        def keyed(cells: Any) -> dict[str, Any]:
+            return dict(zip(map(str, names), plain(cells.T if self.loss.paired else cells[0]), strict=True))
+
+        accuracy = replace(self.accuracy, error=0.0) if self._errors else self.accuracy
+        errors = {"error": keyed(self._flat_errors())} if self._errors else {}
         return {
-            "action": plain(dict(zip(names, cells, strict=True))),
-            "expected": plain(by_name(names, losses)),
-            "accuracy": plain(self.accuracy),
+            "action": keyed(actions),
+            "expected": keyed(losses[None]),
+            "accuracy": plain(accuracy) | errors,
         }
 
     def charts(self) -> Iterator[Chart]:
@@ -145,6 +196,9 @@ class Estimate(Result):
         if actions.dtype.kind in "US":
             return
         parts = [self.belief.unknown(name) for name in self._choices]
+        for part, choice in zip(parts, self._choices.values(), strict=True):
+            if isinstance(part, Draws):
+                refuse_if_changed(part, self.loss, self._allowed, choice)
         if len(names) > 1 or self.loss.paired:
             low, high = (
                 np.concatenate([floats(p.quantile(q)).ravel() for p in parts])[:SHOWN] for q in (0.05, 0.95)

@@ -33,13 +33,13 @@ Unpacked = tuple[list[Any], Layout]  # each variable as chains x draws x its own
 
 def unpack(values: Any, axis: Any = None, names: Any = None) -> Unpacked:
     """The variables in any container of draws, and their layout."""
-    if hasattr(values, "groups") and not hasattr(values, "columns"):  # InferenceData or DataTree
+    if _offers(values, "groups"):  # InferenceData or DataTree
         values = _posterior(values)
-    if hasattr(values, "dims"):
+    if _offers(values, "dims"):
         variables, layout = _xarray(values, axis)
     elif isinstance(values, Mapping):
         variables, layout = _mapping(values, axis)
-    elif hasattr(values, "columns") or hasattr(values, "collect_schema"):
+    elif _offers(values, "columns"):
         variables, layout = _frame(values, axis)
     else:
         variable = _arranged(_numbers(values), axis)
@@ -49,8 +49,13 @@ def unpack(values: Any, axis: Any = None, names: Any = None) -> Unpacked:
     return variables, layout if names is None else _named(layout, names)
 
 
+def _offers(values: Any, attribute: str) -> bool:
+    """Whether its class has the attribute. A frame would also answer to the name of a column."""
+    return hasattr(type(values), attribute)
+
+
 def is_chunked(values: Any) -> bool:
-    return hasattr(values, "__dask_graph__")
+    return _offers(values, "__dask_graph__")
 
 
 def _as_it_is(values: Array) -> Any:
@@ -74,8 +79,8 @@ def _by_name(names: Sequence[Any], values: Array) -> dict[Any, Any]:
 def _numbers(values: Any) -> Any:
     """An array of real numbers, with no copy where it is one already."""
     if is_chunked(values):
-        cells = values.to_dask_array(lengths=True) if hasattr(values, "to_dask_array") else values
-    elif hasattr(values, "oindex"):  # a Zarr array, which may be larger than memory
+        cells = values.to_dask_array(lengths=True) if _offers(values, "to_dask_array") else values
+    elif _offers(values, "oindex"):  # a Zarr array, which may be larger than memory
         cells = optional("dask.array", "dask").from_zarr(values)
     elif np.ma.is_masked(values):
         cells = array(values, "draw")
@@ -157,7 +162,7 @@ def _mapping(values: Mapping[Any, Any], axis: Any) -> Unpacked:
 def _frame(frame: Any, axis: Any) -> Unpacked:
     if axis not in (None, 0):
         raise RaiffaError("a data frame holds one row per draw: transpose it, and leave out axis")
-    if hasattr(frame, "iloc") and not is_chunked(frame):
+    if _offers(frame, "iloc") and not is_chunked(frame):
         return _pandas(frame)
     import narwhals
 
@@ -195,12 +200,12 @@ def _column(name: Any, cells: Array) -> Array:
 
 def _posterior(tree: Any) -> Any:
     """The posterior group of a fit. A single group of a DataTree stands for itself."""
-    groups = list(tree.children) if hasattr(tree, "children") else tree.groups()
+    groups = list(tree.children) if _offers(tree, "children") else tree.groups()
     if "posterior" in groups:
         tree = tree["posterior"]
     elif groups:
         raise RaiffaError(f"there is no posterior group: pass one of these by itself: {listing(groups)}")
-    return tree.to_dataset() if hasattr(tree, "children") else tree
+    return tree.to_dataset() if _offers(tree, "children") else tree
 
 
 def _sample_dimensions(values: Any, axis: Any) -> tuple[Any, ...]:
@@ -210,7 +215,7 @@ def _sample_dimensions(values: Any, axis: Any) -> tuple[Any, ...]:
         if len(found) == 1 or found[:2] == ["chain", "draw"]:
             return tuple(found[:2])
         raise RaiffaError(f"say which of the dimensions ({listing(dimensions)}) hold the draws, with axis=")
-    given = [axis] if isinstance(axis, str | int) else axis
+    given: Any = [axis] if isinstance(axis, str | int) else axis
     places = range(-len(dimensions), len(dimensions))
     for name in (each for each in given if each not in dimensions and each not in places):
         raise unknown("dimension", name, dimensions)
@@ -220,7 +225,7 @@ def _sample_dimensions(values: Any, axis: Any) -> tuple[Any, ...]:
 def _xarray(values: Any, axis: Any) -> Unpacked:
     import xarray as xr
 
-    sampled, several = _sample_dimensions(values, axis), hasattr(values, "data_vars")
+    sampled, several = _sample_dimensions(values, axis), _offers(values, "data_vars")
     arrays = dict(values.data_vars) if several else {values.name or "theta": values}
     variables = []
     for name, each in arrays.items():

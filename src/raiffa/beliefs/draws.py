@@ -12,7 +12,7 @@ from raiffa.beliefs.atoms import Atoms
 from raiffa.beliefs.base import Belief, Function
 from raiffa.beliefs.containers import Layout, is_chunked, unpack
 from raiffa.errors import RaiffaError, unknown
-from raiffa.numeric.exact import Array, alike, array, floats, is_exact
+from raiffa.numeric.exact import Array, array, floats, is_exact
 from raiffa.numeric.minima import Optimum
 from raiffa.numeric.summaries import averages
 from raiffa.numeric.summaries.matrix import EVERY, TILE, Matrix, NotFinite, as_blocks
@@ -224,10 +224,10 @@ class Draws(Atoms):
         )
         if effective < min(MIN_EFFECTIVE, before / 4):
             raise RaiffaError(
-                f"reweighting leaves {effective:.1f} effective draws of {self.count:,}, and {MIN_EFFECTIVE} are "
-                "needed: the data lie where there are few draws. Make more, or sample the posterior itself"
+                f"reweighting leaves {effective:.1f} effective draws of {self.count:,}, too few to trust: the "
+                "data lie where there are hardly any. Make more draws, or sample from the posterior itself"
             )
-        if shares[0].size > 1:
+        if shares[0].size > 1 or shares.ndim > 1 + len(self.shape):
             return Reweighted(self, shares)
         return self._under(weights.ravel())
 
@@ -238,7 +238,7 @@ class Draws(Atoms):
         return other
 
     def cases(self, weights: Array) -> Iterator["Draws"]:
-        """One quantity's draws for each case, under weights whose other axes broadcast with the quantities."""
+        """One quantity's draws for each case, under weights whose other axes broadcast with the shape."""
         shape = np.broadcast_shapes(self.shape, weights.shape[1:])
         columns = np.broadcast_to(np.arange(math.prod(self.shape)).reshape(self.shape), shape)
         shares = np.broadcast_to(np.moveaxis(weights, 0, -1), (*shape, self.count))
@@ -260,7 +260,7 @@ class Reweighted(Atoms):
     """Draws under a set of weights for each of many cases."""
 
     def __init__(self, draws: Draws, weights: Array) -> None:
-        super().__init__(*alike(draws.points, weights), like=draws)
+        super().__init__(floats(draws.points), weights, like=draws)
         self.draws, self.method = draws, f"Monte Carlo, over {draws.count:,} weighted draws"
         self.names = draws.names if self.shape == draws.shape else ()
 
@@ -273,7 +273,11 @@ def _weights(weights: Any, shape: tuple[int, int], layout: Layout, exact: bool) 
     """The weights, checked, in the order of the rows, and scaled to sum to 1."""
     if hasattr(weights, "dims") and set(weights.dims) == set(layout.dimensions):
         weights = weights.transpose(*layout.dimensions)
-    if not exact and not np.ma.is_masked(weights) and getattr(weights, "dtype", np.dtype(object)) != object:
+    if (
+        not exact
+        and not np.ma.is_masked(weights)
+        and getattr(getattr(weights, "dtype", None), "kind", "O") in "fiub"
+    ):
         weights = floats(weights)
     shares = array(weights, "weight")
     if shares.shape not in (shape, (math.prod(shape),)):

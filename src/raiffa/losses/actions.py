@@ -22,6 +22,8 @@ class Choice(NamedTuple):
     optimum: Optimum
     listed: Array | None = None
     losses: Array | None = None
+    bounds: tuple[float, float] = (-np.inf, np.inf)
+    whole: bool = False
 
 
 def minimise(loss: Loss, belief: Belief, actions: Any = None) -> Choice:
@@ -31,11 +33,12 @@ def minimise(loss: Loss, belief: Belief, actions: Any = None) -> Choice:
     elif loss.paired:
         raise RaiffaError("actions= restricts single numbers, and the interval score's action is a pair")
     elif actions is int or (isinstance(actions, str) and actions in ("integer", "integers")):
-        choice = Choice(_whole(loss, belief, -np.inf, np.inf))
+        choice = Choice(_whole(loss, belief, -np.inf, np.inf), whole=True)
     elif isinstance(actions, range) and actions.step == 1 and len(actions) > FEW:
-        choice = Choice(_whole(loss, belief, actions[0], actions[-1]))
+        ends = actions[0], actions[-1]
+        choice = Choice(_whole(loss, belief, *ends), bounds=ends, whole=True)
     elif isinstance(actions, tuple) and len(actions) == 2:
-        choice = Choice(_within(loss, belief, *_bounds(*actions)))
+        choice = Choice(_within(loss, belief, *_bounds(*actions)), bounds=_bounds(*actions))
     else:
         choice = _listed(loss, belief, actions)
     _refuse_missing(choice.optimum.low, loss, belief)

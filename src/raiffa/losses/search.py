@@ -1,36 +1,103 @@
 """The best action under a loss that has no closed form for it: a scan, then refinement."""
 
+from collections.abc import Callable
+from functools import partial, singledispatch
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from raiffa.beliefs.base import Belief
+from raiffa.beliefs.draws import Draws
 from raiffa.errors import RaiffaError
-from raiffa.numeric.minima import Optimum, lowest
+from raiffa.numeric.choice import ties
+from raiffa.numeric.exact import Array
+from raiffa.numeric.minima import Objective, Optimum, dips, lowest, neighbours
+from raiffa.numeric.summaries.minimisers import minimisers
 
 if TYPE_CHECKING:
     from raiffa.losses.base import Loss
 
+Search = Callable[..., Optimum]  # of the expected loss, and of points across the belief
+
+FEW = 500  # draws of one quantity, which are searched as a table is, and so have every tie listed
+COARSE = 2.0**31  # floats near it are 5e-7 apart
+STEEPER = 8  # how much further a dip may fall between grid points than it rises to its neighbours
 SCAN = 64  # trial actions across the belief
 BEYOND = np.geomspace(0.25, 1e9, 17)  # more on each side, in units of its range: a loss may aim outside it
 
 
 def search(loss: "Loss", belief: Belief, low: float = -np.inf, high: float = np.inf) -> Optimum:
     """The actions of least expected loss between `low` and `high`."""
-    grid = belief.grid(SCAN // 4 if loss.convex else SCAN)
+    return _run(belief, loss, partial(_best, str(loss), low, high), SCAN // 4 if loss.convex else SCAN)
+
+
+@singledispatch
+def _run(belief: Belief, loss: "Loss", best: Search, count: int) -> Optimum:
+    return best(partial(loss.expected, belief), belief.grid(count))
+
+
+@_run.register(Draws)
+def _run_in_batches(draws: Draws, loss: "Loss", best: Search, count: int) -> Optimum:
+    if not draws.shape and draws.count <= FEW:
+        return _run.dispatch(Belief)(draws, loss, best, count)
+    return Optimum(
+        *draws.summary(
+            minimisers,
+            loss=getattr(loss, "function", loss),
+            search=partial(best, lowest=_lowest_of_many),
+            count=count,
+        )
+    )
+
+
+def _best(
+    name: str, low: float, high: float, expected: Objective, grid: Array, lowest: Search = lowest
+) -> Optimum:
     reach = np.multiply.outer(BEYOND, np.maximum(np.ptp(grid, axis=0), np.abs(grid[0]) * 1e-3 + 1e-300))
     grid = np.concatenate([grid[0] - reach[::-1], grid, grid[-1] + reach])
-    limits = grid[0], grid[-1]
+    limits = grid[0] + reach[0], grid[-1] - reach[0]
     if np.isfinite(high - low):
-        grid = np.concatenate([grid, np.add.outer(np.linspace(low, high, SCAN // 2), np.zeros(belief.shape))])
-    best = lowest(lambda action: loss.expected(belief, action), np.sort(grid.clip(low, high), axis=0))
-    runaway = ((best.low <= limits[0] + reach[0]) & (low == -np.inf)) | (
-        (best.high >= limits[1] - reach[0]) & (high == np.inf)
-    )
+        grid = np.concatenate(
+            [grid, np.add.outer(np.linspace(low, high, SCAN // 2), np.zeros(grid.shape[1:]))]
+        )
+    best = lowest(expected, np.sort(grid.clip(low, high), axis=0))
+    runaway = ((best.low <= limits[0]) & (low == -np.inf)) | ((best.high >= limits[1]) & (high == np.inf))
     if (runaway & np.isfinite(best.value)).any():
         raise RaiffaError(
-            f"under {loss} there is no best action: the expected loss never rises as the action goes to "
+            f"under {name} there is no best action: the expected loss never rises as the action goes to "
             "an extreme. Bound the action with actions=(low, high)"
         )
     missing = np.where(np.isfinite(best.value), 0, np.nan)
     return best._replace(low=best.low + missing, high=best.high + missing)
+
+
+def _lowest_of_many(expected: Objective, grid: Array) -> Optimum:
+    """`lowest`, to a millionth of the best bracket: far inside any Monte Carlo error, in a third of the trials.
+
+    It stops at the spacing of floats, so it is given the actions on a scale where floats are that far apart.
+    """
+    # A repeated point on a slope would pass for a dip, so the scan has its repeats moved to the end.
+    fresh = np.diff(grid, axis=0, prepend=np.nan) != 0
+    scanned = _contenders(expected(np.sort(np.where(fresh, grid, grid[-1]), axis=0)))
+    scanned = np.take_along_axis(scanned, fresh.cumsum(axis=0) - 1, axis=0)
+    rows = dips(scanned, 1)
+    origin, (below, above) = np.take_along_axis(grid, rows, axis=0)[0], neighbours(grid, rows)
+    unit = np.where(above > below, above - below, 1)[0]
+    coded = (grid - origin) / unit + COARSE
+
+    def action(code: Array) -> Array:
+        return np.minimum(np.maximum(origin + (code - COARSE) * unit, grid[0]), grid[-1])
+
+    best = lowest(lambda code: scanned if code is coded else expected(action(code)), coded)
+    return Optimum(action(best.low), action(best.high), best.value)
+
+
+def _contenders(scanned: Array) -> Array:
+    """The scan, with infinity for all but the dips that are low or steep enough to hide the minimum."""
+    scanned = np.where(np.isnan(scanned), np.inf, scanned)
+    padded = np.concatenate([scanned[:1], scanned, scanned[-1:]])
+    rise = np.maximum(padded[:-2], padded[2:]) - scanned
+    kept = (scanned <= np.minimum(padded[:-2], padded[2:])) & (
+        scanned - STEEPER * rise <= scanned.min(axis=0)
+    )
+    return np.where(kept | ties(scanned), scanned, np.inf)

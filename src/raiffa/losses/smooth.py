@@ -46,7 +46,8 @@ class Linex(Loss):
             return Optimum(best, best, np.maximum(self.a * (floats(belief.mean()) - best), 0))
 
     def why_none(self) -> str:
-        return f"the belief's {'lower' if self.a > 0 else 'upper'} tail is so heavy that E[exp(-a theta)] is infinite"
+        tail = "lower" if self.a > 0 else "upper"
+        return f"the belief's {tail} tail is so heavy that E[exp(-a theta)] is infinite"
 
     def __str__(self) -> str:
         return f"LINEX loss (a = {show(self.a)})"
@@ -96,7 +97,7 @@ class Huber(Loss):
         object.__setattr__(self, "delta", float(positive(self.delta, "Huber's delta")))
 
     def __call__(self, theta: Any, action: Any) -> Any:
-        error = np.abs(floats(action - theta))
+        error = np.abs(action - theta) * 1.0
         near = np.minimum(error, self.delta)
         return near * (error - near / 2)
 

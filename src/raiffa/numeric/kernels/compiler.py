@@ -6,17 +6,18 @@ from typing import Any
 
 import numba
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
+from numba import extending, types
+
+intrinsic: Any = extending.intrinsic  # its users pass one argument fewer than its definitions take
 
 SUMS = {"reassoc", "contract", "nsz"}  # a sum may be taken in any order, so that it vectorises
 
 
-def kernel(fastmath: set[str] | bool = False) -> Callable[[Any], Any]:
+def kernel(fastmath: set[str] | bool = False, **options: Any) -> Callable[[Any], Any]:
     """Compile on first use, serial and free of the interpreter's lock, and keep the result on disk."""
 
     def compiled(function: Any) -> Any:
-        dispatcher = numba.njit(nogil=True, fastmath=fastmath, error_model="numpy")(function)
+        dispatcher = numba.njit(nogil=True, fastmath=fastmath, error_model="numpy", **options)(function)
         with suppress(RuntimeError):  # no folder is writable: each process compiles for itself
             dispatcher.enable_caching()
         return dispatcher
@@ -61,3 +62,10 @@ def where(typing: Any, condition: Any, chosen: Any, other: Any) -> Any:
     """`chosen if condition else other` with no branch, which would keep a loop from vectorising."""
     signature = types.float64(types.boolean, types.float64, types.float64)
     return signature, lambda context, builder, signature, arguments: builder.select(*arguments)
+
+
+@intrinsic
+def accumulate(typing: Any, total: Any, term: Any) -> Any:
+    """`total + term` in a sum that may be reordered, though the arithmetic of its terms may not."""
+    signature = types.float64(types.float64, types.float64)
+    return signature, lambda context, builder, signature, arguments: builder.fadd(*arguments, flags=[*SUMS])

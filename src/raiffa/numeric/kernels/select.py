@@ -2,7 +2,7 @@
 
 One pass that vectorises gives the weight at or below a pivot, and the draws next to the pivot on either
 side. These close a bracket on the quantile in about eight passes over a column that stays in cache. Ties
-only help, and order does not matter. Pivots come from a small sample until it is spent, then by interpolation.
+only help, and order does not matter. Pivots come from a small sample, and then by interpolation.
 """
 
 import numpy as np

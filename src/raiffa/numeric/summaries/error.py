@@ -1,4 +1,4 @@
-"""Monte Carlo standard errors of each column's summaries, allowing for chains, autocorrelation and weights."""
+"""Monte Carlo errors of each column's summaries, allowing for chains, autocorrelation and weights."""
 
 import math
 from collections.abc import Callable
@@ -12,9 +12,10 @@ from raiffa.numeric.summaries.matrix import TILE, Matrix, stretches
 from raiffa.numeric.summaries.modes import modes
 from raiffa.numeric.summaries.quantiles import at_levels
 
-BATCHES = 1024  # sums of neighbouring draws, in all the chains together
-STEP = 3  # standard errors either side of an action, over which its loss is differenced
-ROUNDS = 4
+BATCHES = 4096  # sums of neighbouring draws, in all the chains together
+STEP = 8  # standard errors either side of an action, over which its loss is differenced
+ROUNDS = 4  # of revising the step, once it shows a curvature
+JUMPS = 3.0  # Chernoff's standard deviation over the sandwich's, at this step, for a loss that jumps
 
 
 def _average(matrix: Matrix, tile: Array, term: Callable[[Array], Array]) -> tuple[Array, Array]:
@@ -137,40 +138,46 @@ def of_choices(matrix: Matrix, action: Array, rivals: Array, loss: Callable[...,
 def of_minimisers(matrix: Matrix, action: Array, loss: Callable[..., Any]) -> Array:
     """Huber's sandwich: the error of the expected loss's slope, over its curvature.
 
-    Both are differences over a few standard errors, found by iteration, so that kinks and jumps are smoothed
-    on the scale at which they matter.
+    Both are differences over a few standard errors, found by iteration, so that kinks are smoothed on the
+    scale at which they matter.
     """
+    pilot = matrix.pilot(256)
 
     def work(tile: Array, columns: slice) -> Array:
-        at, sample = action[columns, None], tile[:, pilot]
+        at, sample, reach = action[columns], tile[:, pilot], np.ptp(tile, axis=1)
         spread = np.abs(sample - np.median(sample, axis=1)[:, None]).mean(axis=1)
-        step = STEP * spread / math.sqrt(matrix.effective)
-        least, error = matrix.weigh(evaluate(loss, tile, at)), np.where(np.ptp(tile, axis=1) > 0, np.nan, 0)
-        step = np.where(step > 0, step, np.ptp(tile, axis=1) / matrix.effective)
-        pending = np.flatnonzero(np.isnan(error))
+        step = STEP * np.where(spread > 0, spread, reach / STEP) / math.sqrt(matrix.effective)
+        least, error = matrix.weigh(evaluate(loss, tile, at[:, None])), np.where(reach > 0, np.nan, 0)
+        pending = np.flatnonzero(reach > 0)
         for round_ in range(4 * ROUNDS):
             if not len(pending):
                 break
-            noise, bend = _differences(
-                matrix, tile[pending], loss, at[pending], step[pending], least[pending]
-            )
-            found = step[pending] * noise / (2 * bend)
+            found, bend = _sandwich(matrix, tile[pending], loss, *(x[pending] for x in (at, step, least)))
             valid = np.isfinite(bend) & (bend > 1e-12 * np.abs(least[pending]))
-            error[pending[valid]] = found[valid]
+            error[pending[valid]] = found[1, valid]
             # A step that leaves the loss's domain is too long, and one that shows no curvature too short.
-            factor = np.where(valid, STEP * found / step[pending], np.where(np.isfinite(bend), 8, 1 / 8))
+            factor = np.where(valid, STEP * found[0] / step[pending], np.where(np.isfinite(bend), 8, 1 / 8))
             step[pending] *= factor.clip(1 / 8, 8)
             pending = pending[~valid | ((np.abs(np.log(factor)) > 0.4) & (round_ < ROUNDS))]
         return error
 
-    pilot = matrix.pilot(256)
     return matrix.each(work)
 
 
-def _differences(
+def _sandwich(
     matrix: Matrix, tile: Array, loss: Callable[..., Any], at: Array, step: Array, least: Array
 ) -> tuple[Array, Array]:
-    """The error of the expected loss's first difference across two steps, and its second difference."""
-    below, above = at - step[:, None], at + step[:, None]
-    rise, noise = _average(matrix, tile, lambda x: evaluate(loss, x, above) - evaluate(loss, x, below))
-    return noise, rise + 2 * (matrix.weigh(evaluate(loss, tile, below)) - least)
+    """The sandwich's error as it is and as corrected for jumps, and the expected loss's second difference.
+
+    Over a quarter of the step the noise falls to a quarter, unless the loss jumps: then it only halves, and
+    the action converges as the cube root of the draws (Kim and Pollard 1990).
+    """
+
+    def rise(reach: Array) -> Callable[[Array], Array]:
+        return lambda x: evaluate(loss, x, (at + reach)[:, None]) - evaluate(loss, x, (at - reach)[:, None])
+
+    (mean, noise), (_, nearer) = (_average(matrix, tile, rise(reach)) for reach in (step, step / 4))
+    bend = mean + 2 * (matrix.weigh(evaluate(loss, tile, (at - step)[:, None])) - least)
+    error = step * noise / (2 * bend)
+    jumpiness = np.nan_to_num(np.log2(4 * nearer / noise)).clip(0, 1)
+    return np.array([error, error * JUMPS**jumpiness]), bend

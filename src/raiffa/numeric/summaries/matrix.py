@@ -40,6 +40,12 @@ def stretches(length: int, step: int) -> list[slice]:
     return [slice(start, min(start + step, length)) for start in range(0, length, step)]
 
 
+def weighted_sum(values: Array, weights: Array) -> Array:
+    """The sum along the last axis. What has no weight does not count, even if it is infinite."""
+    total = np.einsum("...r,r->...", values, weights)  # not BLAS, which has threads of its own
+    return total if np.isfinite(total).all() else np.where(weights > 0, values * weights, 0).sum(axis=-1)
+
+
 class Matrix:
     """Blocks of chains x draws x columns, side by side. They are views, and are never written to.
 
@@ -147,12 +153,10 @@ class Matrix:
         return np.concatenate(merged, axis=-1)
 
     def weigh(self, values: Array, rows: slice = EVERY) -> Array:
-        """The weighted sum along the last axis. What has no weight does not count, even if infinite."""
+        """These rows' share of the mean, along the last axis."""
         if self.weights is None:
             return np.add.reduce(values, axis=-1) / self.rows
-        weights = self.weights[rows]
-        total = np.einsum("...r,r->...", values, weights)  # not BLAS, which has threads of its own
-        return total if np.isfinite(total).all() else np.where(weights > 0, values * weights, 0).sum(axis=-1)
+        return weighted_sum(values, self.weights[rows])
 
     def check(self, witness: Array, columns: slice = EVERY) -> None:
         """Raise `NotFinite` at the first such draw, looking only in columns whose `witness` is not finite.
@@ -185,7 +189,7 @@ class Matrix:
     def seal(self) -> int:
         """A checksum of all the draws if they fit in a tile, and otherwise of a lattice of them."""
         if self.size <= TILE:
-            return zlib.crc32(self.read())
+            return zlib.crc32(self.read().data)
         down, across = (-(-count // LATTICE) for count in (self.rows // self.chains, self.columns))
         blocks = self.blocks[:: -(-len(self.blocks) // LATTICE)]
         return zlib.crc32(b"".join(block[:, ::down, ::across].tobytes() for block in blocks))

@@ -57,7 +57,10 @@ def _narrowest(ordered: Array, effective: float) -> tuple[Array, Array]:
     widths = ordered[:, span:] - ordered[:, : count - span]
     at = np.arange(len(ordered)), widths.argmin(axis=1)
     deviation = widths[at] / (share * math.sqrt(2 * math.pi))
-    return ordered[at] + widths[at] / 2, SMOOTHING * deviation * effective ** (-1 / 7)
+    centre, bandwidth = ordered[at] + widths[at] / 2, SMOOTHING * deviation * effective ** (-1 / 7)
+    # A peak close to an end of the draws is steep on that side, and needs a narrower kernel.
+    room = np.minimum(centre - ordered[:, 0], ordered[:, -1] - centre)
+    return centre, np.clip(room / 4, bandwidth / 2, bandwidth)
 
 
 def _commonest(tile: Array, weights: Array | None) -> Array:

@@ -26,10 +26,10 @@ def quantiles(matrix: Matrix, q: float) -> Array:
         found = np.concatenate([_streamed(matrix, group, lower, upper) for group in groups], axis=1)
     elif repays("tiles", matrix.size * (SELECTING if matrix.weights is None else WEIGHING)):
         found = matrix.each(lambda tile, _: _counted(tile, matrix.weights, lower, upper))
-    elif matrix.weights is None:
+    elif (weights := matrix.weights) is None:
         found = matrix.each(lambda tile, _: _partitioned(tile, int(lower) - 1, int(upper) - 1))
     else:
-        found = matrix.each(lambda tile, _: _sorted(tile, matrix.weights, lower, upper))
+        found = matrix.each(lambda tile, _: _sorted(tile, weights, lower, upper))
     found[2] = (q * found[2] + (1 - q) * found[3]) / (matrix.rows if matrix.weights is None else 1)
     matrix.check(found[2])
     return found[:3]
@@ -134,7 +134,7 @@ def _streamed(matrix: Matrix, columns: slice, lower: float, upper: float) -> Arr
     reach = MARGIN * math.sqrt(count * level * (1 - level)) + MARGIN**2
     places = int(count * level - reach), int(count * level + reach)
     brackets = [np.where(0 <= at < count, sample[:, at % count], np.copysign(np.inf, at)) for at in places]
-    low, high = _within(part, *brackets, lower, upper)
+    low, high = _within(part, brackets[0], brackets[1], lower, upper)
     if np.isinf([low, high]).any():  # a bracket missed: open it on that side
         floor, ceiling = (
             np.where(low == -np.inf, low, brackets[0]),

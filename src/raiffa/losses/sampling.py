@@ -1,0 +1,107 @@
+"""How far the best action might move if the draws were made again: its Monte Carlo error."""
+
+from functools import singledispatch
+from typing import Any
+
+import numpy as np
+
+from raiffa.beliefs.base import Belief
+from raiffa.beliefs.draws import Draws, Reweighted
+from raiffa.errors import RaiffaError
+from raiffa.losses.actions import Choice, minimise
+from raiffa.losses.base import Loss
+from raiffa.losses.linear import IntervalScore, Linear
+from raiffa.losses.squared import Squared
+from raiffa.losses.zero_one import ZeroOne
+from raiffa.numeric.exact import Array, floats
+from raiffa.numeric.minima import Optimum
+from raiffa.numeric.summaries import error
+
+LADDER = 4.0 ** np.arange(3)  # steps inside a bound at which rivals are tried, in standard errors of the mean
+
+
+@singledispatch
+def sampling_error(belief: Belief, loss: Loss, actions: Any, choice: Choice) -> Any:
+    """The standard error of each action in `choice`, or `None` for a belief that is not a sample."""
+    return None
+
+
+@sampling_error.register
+def _of_draws(draws: Draws, loss: Loss, actions: Any, choice: Choice) -> Any:
+    refuse_if_changed(draws, loss, actions, choice)
+    return _error(loss, draws, choice)
+
+
+@sampling_error.register
+def _of_each_case(many: Reweighted, loss: Loss, actions: Any, choice: Choice) -> Any:
+    errors = [_error(loss, case, minimise(loss, case, actions)) for case in many.draws.cases(many.weights)]
+    return np.transpose(errors).reshape(np.shape(choice.optimum.low))
+
+
+def refuse_if_changed(draws: Draws, loss: Loss, actions: Any, choice: Choice) -> None:
+    """Refuse unless the draws still match their checksum, and still give this choice."""
+    best, now = choice.optimum, draws.snapshot()
+    if type(loss).optimum is Loss.optimum:  # a search is slow, and over steps it need not end in one place
+        again = best._replace(value=loss.expected(now, best.low))
+    else:
+        again = minimise(loss, now, actions).optimum
+    pairs = [(floats(again.low), floats(best.low)), (floats(again.value), floats(best.value))]
+    if not draws.intact() or not all(np.allclose(*pair, rtol=1e-8, atol=1e-300) for pair in pairs):
+        raise RaiffaError(
+            "the draws (or the loss) have changed since this estimate was made, so its accuracy and charts "
+            "cannot be computed: estimate again, or pass a copy of the draws"
+        )
+
+
+def _error(loss: Loss, draws: Draws, choice: Choice) -> Any:
+    if choice.listed is not None and choice.losses is not None:
+        return _listed(loss, draws, choice.optimum, choice.listed, choice.losses)
+    return _limited(loss, draws, choice.optimum, *choice.bounds, choice.whole)
+
+
+@singledispatch
+def _free(loss: Loss, draws: Draws, best: Optimum) -> Any:
+    """The standard error of an action that could be any number."""
+    return draws.summary(error.of_minimisers, best.point, loss=loss)
+
+
+@_free.register
+def _of_mean(loss: Squared, draws: Draws, best: Optimum) -> Any:
+    return _free.dispatch(Loss)(loss, draws, best) if loss.weight else draws.summary(error.of_means)
+
+
+@_free.register
+def _of_quantile(loss: Linear, draws: Draws, best: Optimum) -> Any:
+    return draws.summary(error.of_quantiles, best.low, q=float(loss.level))
+
+
+@_free.register
+def _of_interval(loss: IntervalScore, draws: Draws, best: Optimum) -> Any:
+    ends = zip(loss.ends, best.low, best.high, strict=True)
+    return np.array([_free(end, draws, Optimum(low, high, None)) for end, low, high in ends])
+
+
+@_free.register
+def _of_mode(loss: ZeroOne, draws: Draws, best: Optimum) -> Any:
+    return _free.dispatch(Loss)(loss, draws, best) if loss.tolerance else draws.summary(error.of_modes)
+
+
+def _listed(loss: Loss, draws: Draws, best: Optimum, listed: Array, losses: Array) -> Any:
+    """The root mean square error of a choice from a list, judged by the 2nd, 3rd, 4th, 6th, ... best."""
+    ranks = np.unique(np.geomspace(1, max(len(listed) - 1, 1), 12).astype(int)).clip(max=len(listed) - 1)
+    rivals = floats(listed)[np.argsort(floats(losses), axis=0)[ranks]]
+    return draws.summary(error.of_choices, best.point, rivals, loss=loss)
+
+
+def _limited(loss: Loss, draws: Draws, best: Optimum, low: float, high: float, whole: bool) -> Any:
+    """The error of an action within bounds, or of a whole number. Either may well not move at all."""
+    action = floats(best.point)
+    held, free = whole | (action <= low) | (action >= high), _free(loss, draws, best)
+    if not held.any():
+        return free
+    unit = np.ones_like(action) if whole else draws.summary(error.of_means)
+    rivals = (action + np.multiply.outer([*LADDER, *-LADDER], unit)).clip(low, high)
+    stepped = draws.summary(error.of_choices, action, rivals, loss=loss)
+    # Whole numbers that are finer than the error are as good as any numbers.
+    inside = (low < action) & (action < high)
+    return np.where(held & ~(inside & (free > 1) & (stepped > 0.5)), stepped, free)[()]

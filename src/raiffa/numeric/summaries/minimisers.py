@@ -1,0 +1,127 @@
+"""Each column's best action under any loss. The search is the caller's: this makes its trials cheap."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from raiffa.numeric.choice import ties
+from raiffa.numeric.exact import Array
+from raiffa.numeric.functions import evaluate
+from raiffa.numeric.kernels import COMPILING, LOADING, repays
+from raiffa.numeric.minima import DIPS, Objective, Optimum, dips
+from raiffa.numeric.summaries.matrix import EVERY, TILE, Matrix, stretches, weighted_sum
+from raiffa.numeric.summaries.quantiles import LONG, scan, thinned
+from raiffa.numeric.tracing import trace
+
+Totals = Callable[[Array, Array | None, Array], Array]  # (tile, weights, trials by columns) -> summed losses
+
+BATCH = 16 * TILE  # cells searched together: they stay in the last cache, and share the search's overhead
+OPERATION = 7e-9  # seconds per cell that compiling saves on each operation of a loss, over a whole search
+THIN = 128  # quantiles that stand in for a column, in the scan. They crowd into the tails.
+_EDGES = (1 - np.cos(np.linspace(0, np.pi, THIN + 1))) / 2
+LEVELS, MASSES = (_EDGES[1:] + _EDGES[:-1]) / 2, np.diff(_EDGES)
+
+
+def minimisers(
+    matrix: Matrix, loss: Callable[..., Any], search: Callable[[Objective, Array], Optimum], count: int
+) -> Array:
+    """The least and greatest best action, and the expected loss, from `search` over `count` first trials."""
+    totals = _summation(matrix, loss)
+    levels = np.concatenate([LEVELS, np.linspace(0, 1, count // 2)])
+
+    def work(tile: Array, columns: slice) -> Array:
+        matrix.screen(tile, columns)
+        thin, by_mass = np.split(thinned(matrix, tile, levels), [THIN])
+        return np.array(search(_Trials(matrix, totals, tile, thin), scan(by_mass))[:3])
+
+    return matrix.each(work, min(BATCH, 2048 * matrix.rows))
+
+
+class _Trials:
+    """The expected loss of trial actions, for one batch of columns. No value is computed twice running."""
+
+    def __init__(self, matrix: Matrix, totals: Totals, tile: Array, thin: Array) -> None:
+        self.matrix, self.totals, self.tile, self.thin = matrix, totals, tile, np.ascontiguousarray(thin.T)
+        self.last: tuple[Array, Array] | None = None
+
+    def __call__(self, actions: Array) -> Array:
+        if self.last is None and self.matrix.rows > 4 * THIN:  # a search starts with its scan
+            values = self._scanned(actions)
+        else:
+            before, known = self.last if self.last and self.last[0].shape == actions.shape else (np.nan, 0)
+            repeated, copied = actions == before, actions == actions[0]
+            copied[0] = False
+            values = np.where(repeated, known, self._exact(np.where(repeated | copied, np.nan, actions)))
+            values = np.where(copied, values[0], values)
+        self.last = actions, values
+        return values
+
+    def _exact(self, actions: Array) -> Array:
+        if np.isnan(actions).all():
+            return actions
+        weights = self.matrix.weights
+
+        def part(rows: slice) -> Array:
+            tile = np.ascontiguousarray(self.tile[:, rows])
+            return self.totals(tile, None if weights is None else weights[rows], actions)
+
+        count = self.matrix.rows
+        total = part(EVERY) if count <= LONG else sum(self.matrix.spread(part, stretches(count, LONG)))
+        return total / count if weights is None else total
+
+    def _scanned(self, grid: Array) -> Array:
+        """Rough values, made exact in and beside their lowest dips until those no longer move.
+
+        So rough values only ever say where to look: each bracket that the search refines is a true one.
+        """
+        values = self.totals(self.thin, MASSES, grid)
+        rough, wanted = np.ones(grid.shape, dtype=bool), np.zeros(grid.shape, dtype=bool)
+        fresh = np.diff(grid, axis=0, prepend=np.nan) != 0
+        rank, columns = fresh.cumsum(axis=0), np.arange(grid.shape[1])
+        first = np.maximum.accumulate(np.where(fresh, np.arange(len(grid))[:, None], 0))
+        while True:
+            values[np.isnan(values)] = np.inf
+            for rows in dips(values, DIPS):
+                wanted |= np.abs(rank - rank[rows, columns]) <= 1
+            level = ~rough & ties(values)  # a flat stretch is followed to its ends
+            ends = np.where(level, rank, np.nan)
+            wanted |= (np.fmin.reduce(ends) - 1 <= rank) & (rank <= np.fmax.reduce(ends) + 1)
+            wanted &= rough
+            if not wanted.any():
+                return values
+            exact = self._exact(np.where(wanted & fresh, grid, np.nan))
+            values, rough = np.where(wanted, exact[first, columns], values), rough & ~wanted
+
+
+def _summation(matrix: Matrix, loss: Callable[..., Any]) -> Totals:
+    """The quickest way to sum this loss over these draws, the wait for a compiler included."""
+    sample = np.nan_to_num(matrix.take(matrix.pilot(8), slice(0, 4))).ravel()
+    formula = trace(loss, sample, np.roll(sample, 1))
+    if formula is None:
+        return _in_numpy(loss)
+    saving = OPERATION * matrix.size * (formula.text.count("(") + 2)
+    if not repays(formula.text, saving, LOADING + COMPILING):
+        return _in_numpy(formula if formula.scalar else loss)
+    from raiffa.numeric.kernels.formula import compiled
+
+    loop, constants = compiled(formula.text, len(formula.constants)), np.array(formula.constants, dtype=float)
+
+    def totals(tile: Array, weights: Array | None, actions: Array) -> Array:
+        out = np.empty(actions.shape)
+        loop(tile, np.ones(tile.shape[1]) if weights is None else weights, actions.copy(), constants, out)
+        return out
+
+    return totals
+
+
+def _in_numpy(loss: Callable[..., Any]) -> Totals:
+    def totals(tile: Array, weights: Array | None, actions: Array) -> Array:
+        out, (trials, columns) = np.zeros(actions.shape), np.nonzero(~np.isnan(actions))
+        for group in stretches(len(trials), max(1, TILE // 2 // tile.shape[1])):
+            at = trials[group], columns[group]
+            values = evaluate(loss, tile[at[1]], actions[at][:, None])
+            out[at] = values.sum(axis=1) if weights is None else weighted_sum(values, weights)
+        return out
+
+    return totals
