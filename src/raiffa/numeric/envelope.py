@@ -1,0 +1,81 @@
+"""The lowest of several straight lines, and the range over which each is lowest."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from raiffa.numeric.choice import TIE
+from raiffa.numeric.exact import Array, Number, is_exact, public
+
+
+def levelled(values: Array, sizes: Any = None) -> Array:
+    """The values, with those that tie made equal. `sizes` are those of the terms that each was summed from.
+
+    >>> levelled(np.array([0.1 + 0.2, 0.3, 0.4])).tolist()
+    [0.3, 0.3, 0.4]
+    """
+    if is_exact(values):
+        return values
+    order = np.argsort(values)
+    ordered, margins = values[order], TIE * np.abs(values if sizes is None else sizes)[order]
+    fresh = np.concatenate([[True], np.diff(ordered) > np.maximum(margins[1:], margins[:-1])])
+    level = np.empty_like(values)
+    level[order] = ordered[fresh][np.cumsum(fresh) - 1]
+    return level
+
+
+def undominated(first: Array, second: Array) -> Array:
+    """The points that no other undercuts in one coordinate without exceeding the other, by rising `first`."""
+    order = np.lexsort((second, first))
+    first, second = first[order], second[order]
+    record = np.concatenate([[True], second[1:] < np.minimum.accumulate(second)[:-1]])
+    holder = np.flatnonzero(record)[np.cumsum(record) - 1]
+    return order[(first == first[holder]) & (second == second[holder])]
+
+
+def between(start: Array, end: Array, sizes: Any = None) -> dict[int, tuple[Number, Number]]:
+    """For the lines (1 - p) start + p end: the range of p, within 0 to 1, over which each is lowest.
+
+    Lines that coincide share a range, and one that only touches the envelope has a range of one point.
+
+    >>> between(np.array([0.0, 10, 6, 4]), np.array([10.0, 0, 6, 4]))
+    {0: (0.0, 0.4), 3: (0.4, 0.6), 1: (0.6, 1.0)}
+    """
+    start, end = levelled(start, sizes), levelled(end)
+    zero = public(0 * start[0])
+    hull = _hull(start, end, lambda rise, fall: rise / (rise + fall), zero, zero + 1)
+    at_start = dict.fromkeys(np.flatnonzero(start == start.min()).tolist(), (zero, zero))
+    at_end = dict.fromkeys(np.flatnonzero(end == end.min()).tolist(), (zero + 1, zero + 1))
+    return dict(sorted((at_start | at_end | hull).items(), key=lambda entry: entry[1]))
+
+
+def beyond(start: Array, slope: Array) -> dict[int, tuple[Number, Number]]:
+    """For the lines start + p slope: the range of p, from 0 up, over which each is lowest."""
+    return _hull(
+        levelled(start), levelled(slope), lambda rise, fall: rise / fall, public(0 * start[0]), np.inf
+    )
+
+
+def _hull(x: Array, y: Array, crossing: Any, low: Number, high: Number) -> dict[int, tuple[Number, Number]]:
+    """Andrew's monotone chain over the points (x, y). Neighbours on it change places at their `crossing`."""
+    twins: dict[tuple[Number, Number], list[int]] = {}
+    order = undominated(x, y)
+    for index, *point in zip(order.tolist(), x[order].tolist(), y[order].tolist(), strict=True):
+        twins.setdefault(tuple(point), []).append(index)
+
+    def meeting(left: Any, right: Any) -> Number:
+        return crossing(right[0] - left[0], left[1] - right[1])
+
+    margin = 1 if is_exact(x, y) else 1 + TIE
+    chain: list[tuple[Number, Number]] = []
+    for corner in twins:
+        while len(chain) > 1 and meeting(*chain[-2:]) > meeting(chain[-1], corner) * margin:
+            chain.pop()
+        chain.append(corner)
+    cuts = [low]
+    for left, right in pairwise(chain):
+        cut = meeting(left, right)
+        cuts.append(cut if cut > cuts[-1] * margin else cuts[-1])
+    spans = pairwise([*cuts, high])
+    return {index: span for corner, span in zip(chain, spans, strict=True) for index in twins[corner]}
