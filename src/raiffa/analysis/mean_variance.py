@@ -138,9 +138,12 @@ class Frontier(Contest):
     def summary(self) -> str:
         if self.ties:
             return f"{either(self.ties)} at any aversion"
-        return "; ".join(
-            f"{phrase(ranges, 'aversion')} ({form} form)" for form, ranges in self.by_form.items()
-        )
+        if len(self.by_form) == 1:
+            return f"{phrase(self.ranges, 'aversion')} (the {next(iter(self.by_form))} form)"
+        first = self.efficient[0]
+        ends = ((form, ranges[first][1]) for form, ranges in self.by_form.items())
+        limits = either(f"{float(end):.3g} ({form} form)" for form, end in ends if end < np.inf)
+        return f"one of {either(self.efficient)}, with {show(first)} best up to aversion {limits}"
 
     def details(self) -> Iterator[Block]:
         efficient = set(self.efficient)

@@ -15,7 +15,7 @@ from raiffa.numeric.exact import Array, Number, by_name, dot, floats, is_exact, 
 from raiffa.numeric.labelled import positions
 from raiffa.numeric.minima import boundary
 from raiffa.problem import Problem
-from raiffa.result import Accuracy, Block, Result, Table, either, frozen, show, spell
+from raiffa.result import Accuracy, Block, Result, Table, either, frozen, percent, show, spell
 from raiffa.result.charts import Bars, Chart, Guide, Line
 
 FEW = 6  # states, rivals or payoffs that the description lists
@@ -188,7 +188,7 @@ class Sensitivity(Result):
             bounds = [f"at least {spell(low)}"] * (low > 0) + [f"at most {spell(high)}"] * (high < 1)
             return f"{choice} stays best while P({show(state)}) is {' and '.join(bounds)}; it is {show(now)}."
         return (
-            f"{choice} stays best until {show(flip.distance)} of the probability moves, "
+            f"{choice} stays best until {percent(flip.distance)} of the probability moves, "
             f"when {show(flip.action)} can draw level."
         )
 
@@ -201,7 +201,7 @@ class Sensitivity(Result):
         elif self._prior is None:
             yield from self._inequality_table(self.problem.actions)
         elif self.nearest is not None:
-            header = ["state", "probability", "holds from", "to", "best below", "best above", "nearest flip"]
+            header = ["state", "probability", "holds from", "to", "best below", "best above", "nearest tie"]
             title = "Each state's probability, as the others keep their proportions"
             yield Table.of_rows(title, header, map(self._one_way, range(len(self._states))))
         if rows := self._least_changes()[:3]:
@@ -216,7 +216,7 @@ class Sensitivity(Result):
         below = [action for action, (start, end) in spans.items() if start < low <= end]
         above = [action for action, (start, end) in spans.items() if start <= high < end]
         names = (either(actions) if actions else None for actions in (below, above))
-        return state, now, low, high, *names, self.nearest.prior[state]  # type: ignore[union-attr]
+        return state, *floats([now, low, high]), *names, float(self.nearest.prior[state])  # type: ignore[union-attr]
 
     def _least_changes(self) -> list[tuple[Any, ...]]:
         """Each action's smallest change that flips the choice, the smallest first."""

@@ -1,0 +1,173 @@
+"""What can be guaranteed, whatever the state?"""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from raiffa.analysis.admissibility import MAX_CELLS, game_tables
+from raiffa.analysis.decide import as_problem, measure
+from raiffa.analysis.disutility import disutility
+from raiffa.analysis.risk_set import risk_set
+from raiffa.analysis.rules import ListedRule
+from raiffa.beliefs.table import ProbabilityTable
+from raiffa.errors import RaiffaError, listing
+from raiffa.numeric.choice import TIE
+from raiffa.numeric.exact import Array, Number, by_name, dot, floats, is_exact, public
+from raiffa.numeric.games import Saddle, saddle
+from raiffa.numeric.improvement import differences, improvement
+from raiffa.problem import Problem
+from raiffa.result import Accuracy, Block, Result, Table, frozen, show, spell
+from raiffa.result.charts import Bars, Chart
+
+MAX_SIDE = 1000  # the lesser of the numbers of states and of actions x outcomes
+MAX_OUTCOMES = 20_000
+FEW = 4  # actions that a sentence lists
+
+
+def minimax(problem: Problem, experiment: Any = None) -> "Minimax":
+    """The lottery over actions, or the randomised rule, whose worst expected loss over the states is least.
+
+    That loss is also the greatest Bayes risk of any prior, which the least favourable prior attains. The
+    problem's own prior plays no part.
+
+    >>> guess = Problem(payoff={"one": [1, "-3/4"], "two": ["-3/4", 2]})
+    >>> minimax(guess).mix, minimax(guess).guaranteed
+    ({'one': Fraction(11, 18), 'two': Fraction(7, 18)}, Fraction(23, 72))
+    """
+    if as_problem(problem, "minimax").states is None:
+        raise RaiffaError("minimax guards against each of a list of states: give the problem as a table")
+    if experiment is not None:
+        return _with_experiment(problem, problem.admit(experiment))
+    loss = problem.scenarios().loss
+    _check_size(*loss.shape, 1)
+    scaled = disutility(problem, loss)(loss)
+    found = _undominated(saddle(scaled), scaled)
+    return _result(problem, found, loss, found.policy, 0, None, (scaled, None))
+
+
+def _check_size(actions: int, states: int, outcomes: int) -> None:
+    if min(states, actions * outcomes) > MAX_SIDE or outcomes > MAX_OUTCOMES or actions * states > MAX_CELLS:
+        raise RaiffaError(
+            f"{states:,} states, {actions:,} actions and {outcomes:,} outcomes are too many for minimax: "
+            f"the limits are {MAX_OUTCOMES:,} outcomes, {MAX_CELLS:,} cells, and {MAX_SIDE:,} of either states or "
+            "actions x outcomes"
+        )
+
+
+def _undominated(found: Saddle, loss: Array) -> Saddle:
+    """Where several lotteries are minimax, one may do needlessly badly in the states that nature avoids."""
+    if found.prior.all() or is_exact(found.risks) != is_exact(loss):
+        return found
+    # A minimax lottery uses only the Bayes actions of the least favourable prior.
+    means = dot(loss, found.prior)
+    slack = 0 if is_exact(means) else TIE * (np.abs(loss) @ found.prior)
+    bayes = np.flatnonzero((means <= means.min() + slack) | (found.policy[:, 0] > 0))
+    if len(bayes) == np.count_nonzero(found.policy):
+        return found
+    better = improvement(*differences(loss[bayes], found.risks), greatest=True)
+    if better is None:
+        return found
+    policy = np.full((len(loss), 1), 0 * better[0])
+    policy[bayes, 0] = better
+    return found._replace(policy=policy, risks=dot(better, loss[bayes]))
+
+
+def _with_experiment(problem: Problem, experiment: Any) -> "Minimax":
+    if not (experiment.tractable and experiment.discrete):
+        raise RaiffaError(
+            f"minimax needs outcomes that can be listed, and those of {experiment} cannot: "
+            "cut its range into bins, and give their probabilities as an Experiment"
+        )
+    states = problem.states or ()
+    outcomes = experiment.listed(ProbabilityTable(states, np.full(len(states), 1 / len(states))))
+    _check_size(len(problem.actions), len(states), len(outcomes))
+    scaled, table = game_tables(problem, experiment, outcomes)
+    found = saddle(scaled, table)
+    rule = ListedRule(problem, experiment, outcomes, found.policy)
+    loss, chances = problem.scenarios(experiment.n).loss, dot(found.policy, table.T)
+    return _result(problem, found, loss, chances, experiment.price, rule, (scaled, table))
+
+
+def _result(
+    problem: Problem, found: Saddle, loss: Array, chances: Array, price: Any, rule: Any, game: Any
+) -> "Minimax":
+    """`chances` are those of each action in each state."""
+    risks, error = found.risks, max(0.0, float(found.risks.max() - found.floor))
+    if problem.utility is not None:
+        spent = floats(loss) + float(price)
+        risks = problem.average_by(lambda utilities: (utilities * chances).sum(axis=0), spent) - float(price)
+        error *= np.ptp(spent) / (np.ptp(game[0]) or 1)
+    method = Accuracy.of("linear programming", risks)
+    error = error if error > TIE * float(np.abs(risks).max()) else 0.0
+    return Minimax(problem, rule, found, risks, game, Accuracy(method.method, method.exact, error))
+
+
+@frozen
+class Minimax(Result):
+    """The best guarantee, and the prior that holds every choice to it.
+
+    Attributes:
+        mix: Each action's probability or, with an experiment, those probabilities by outcome.
+        guaranteed: The worst, over the states, of its expected payoff or loss, before any experiment's cost.
+        least_favourable: The prior whose Bayes choice does no better than that.
+        by_state: Its expected payoff or loss in each state.
+        rule: With an experiment, the mix as a `Rule`.
+    """
+
+    problem: Problem
+    rule: ListedRule | None
+    _saddle: Saddle
+    _risks: Array
+    _game: tuple[Array, Array | None]
+    accuracy: Accuracy
+
+    reported = ("mix", "guaranteed", "least_favourable", "by_state")
+
+    @property
+    def mix(self) -> Mapping[Any, Any]:
+        lotteries = [by_name(self.problem.actions, column) for column in self._saddle.policy.T]
+        return lotteries[0] if self.rule is None else dict(zip(self.rule.actions, lotteries, strict=True))
+
+    @property
+    def guaranteed(self) -> Number:
+        return public(self.problem.sense.from_loss(self._risks.max()))
+
+    @property
+    def least_favourable(self) -> dict[Any, Number]:
+        return by_name(self.problem.states, self._saddle.prior)
+
+    @property
+    def by_state(self) -> dict[Any, Number]:
+        return by_name(self.problem.states, self.problem.sense.from_loss(self._risks))
+
+    def headline(self) -> str:
+        bound = "at least" if self.problem.sense == "payoff" else "at most"
+        promise = f"in every state the {measure(self.problem)} is {bound} {spell(self.guaranteed)}"
+        if self.rule is not None:
+            return f"The minimax rule: {self.rule.summary()}. Then {promise}."
+        used = [f"{show(action)} ({show(share)})" for action, share in self.mix.items() if share]
+        if len(used) == 1:
+            action = self.problem.actions[self._saddle.policy.argmax()]
+            return f"To guard against the worst, choose {show(action)}: {promise}."
+        return f"To guard against the worst, draw lots among {listing(used, FEW)}: {promise}."
+
+    def details(self) -> Iterator[Block]:
+        if self.rule is not None:
+            yield next(self.rule.details())
+        elif np.count_nonzero(self._saddle.policy) > FEW:
+            yield Table.of_rows("", ["action", "probability"], (pair for pair in self.mix.items() if pair[1]))
+        columns = [self.problem.states, self._saddle.prior, list(self.by_state.values())]
+        yield Table("", ["state", "least favourable prior", measure(self.problem)], columns)
+
+    def inputs(self) -> Iterator[Block]:
+        yield from self.problem.describe() if self.rule is None else self.rule.inputs()
+
+    def charts(self) -> Iterator[Chart]:
+        states = self.problem.states or ()
+        if len(states) == 2:
+            yield risk_set(self.problem, *self._game, self._saddle.risks)
+        else:
+            order = np.argsort(-floats(self._saddle.prior), kind="stable")[:24]
+            bars = Bars([states[i] for i in order], self._saddle.prior[order])
+            yield Chart("The least favourable prior", [bars], "probability")
