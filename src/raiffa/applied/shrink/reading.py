@@ -1,0 +1,112 @@
+"""The door through which grouped data comes in."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from raiffa.applied.shrink.counts import EventRates, Rates
+from raiffa.applied.shrink.groups import Groups
+from raiffa.applied.shrink.means import Means
+from raiffa.errors import RaiffaError, distinct
+from raiffa.numeric.exact import Array, array, floats
+from raiffa.result import show
+
+MAX_GROUPS = 50_000_000
+MAX_COUNT = 1e12
+MAX_SCALE = 1e50  # of a value, a standard error or an exposure, and of the inverse of the last two
+
+
+class Names(NamedTuple):
+    """What the groups are called, and how one value for each goes back into the container that came in."""
+
+    names: Sequence[Any]
+    label: Callable[[Array], Any]
+
+
+def read_groups(values: Any, sizes: dict[str, Any], names: Any) -> tuple[Groups, Names]:
+    """`sizes` has the arguments se, trials and exposure, of which one is given."""
+    given = [(key, each) for key, each in sizes.items() if each is not None]
+    if len(given) != 1:
+        raise RaiffaError("give one of se= (for means), trials= (for rates) or exposure= (for event rates)")
+    (kind, size), naming = given[0], _names(values, names)
+    first = _column(values, "value", naming.names)
+    second = _column(_aligned(size, values, kind), kind, naming.names)
+
+    def refuse(bad: Array, problem: str) -> None:
+        if bad.any():
+            i = int(bad.argmax())
+            raise RaiffaError(
+                f"group {show(naming.names[i])} has the value {show(first[i])} and {kind} "
+                f"{show(second[i])}: {problem}"
+            )
+
+    refuse(second < 0, f"{kind} cannot be negative")
+    extreme = (np.abs(first) > MAX_SCALE) | (second > MAX_SCALE) | ((second > 0) & (second < 1 / MAX_SCALE))
+    refuse(extreme, f"change the unit, so that they are within {1 / MAX_SCALE:.0e} to {MAX_SCALE:.0e}")
+    if kind == "se":
+        refuse(second == 0, "a standard error must be above zero")
+        return Means(first / second**2, second**-2.0), naming
+    refuse((first < 0) | (first != np.round(first)), "the value must be a count, not a rate")
+    refuse(first > MAX_COUNT, f"counts are limited to {MAX_COUNT:.0e}")
+    if kind == "exposure":
+        refuse((second == 0) & (first > 0), "events need some exposure")
+        return EventRates(first, second), naming
+    refuse(
+        (second != np.round(second)) | (second > MAX_COUNT),
+        f"trials are whole numbers, up to {MAX_COUNT:.0e}",
+    )
+    refuse(first > second, "there cannot be more successes than trials")
+    return Rates(first, second), naming
+
+
+def _is_series(values: Any) -> bool:
+    return hasattr(values, "reindex") and values.ndim == 1
+
+
+def _names(values: Any, names: Any) -> Names:
+    if isinstance(values, str) or not hasattr(values, "__len__") or getattr(values, "ndim", 1) != 1:
+        raise RaiffaError("the values must be one column, with a number for each group")
+    if len(values) > MAX_GROUPS:
+        raise RaiffaError(f"there are {len(values):,} groups: more than the limit of {MAX_GROUPS:,}")
+    if names is not None and len(names) != len(values):
+        raise RaiffaError(f"there are {len(names):,} names for {len(values):,} groups")
+    if isinstance(values, Mapping):
+        keys = list(values)
+        naming = Names(keys, lambda column: dict(zip(keys, column.tolist(), strict=True)))
+    elif _is_series(values) and hasattr(values, "index"):
+        naming = Names(
+            values.index, lambda column: type(values)(column, index=values.index, name=values.name)
+        )
+    else:
+        naming = Names(range(len(values)), lambda column: column)
+    return naming if names is None else naming._replace(names=list(names))
+
+
+def _aligned(size: Any, values: Any, kind: str) -> Any:
+    """Sizes that have names, in the order of values that have them too."""
+    if not (hasattr(size, "keys") and hasattr(values, "keys")):
+        return size
+    if _is_series(size) and _is_series(values) and size.index.equals(values.index):
+        return size
+    by_name, keys = dict(size.items()), list(values.keys())
+    distinct("group", list(size.keys()))
+    for key in keys:
+        if key not in by_name:
+            raise RaiffaError(f"group {show(key)} has a value, but no {kind} under that name")
+    return [by_name[key] for key in keys]
+
+
+def _column(given: Any, kind: str, names: Sequence[Any]) -> Array:
+    """Finite floats, one for each group. A single number holds for all."""
+    cells = list(given.values()) if isinstance(given, Mapping) else given
+    try:
+        plain = np.asarray(cells)
+    except ValueError:
+        raise RaiffaError(f"{kind} must be one number for each group") from None
+    if plain.shape not in ((), (len(names),)):
+        raise RaiffaError(f"{kind} has the shape {plain.shape}, for {len(names):,} groups")
+    if plain.dtype.kind in "iubf" and not np.ma.is_masked(cells):
+        cells = plain.astype(float)  # a copy, since fields are computed later
+    column = array(cells, lambda *index: f"the {kind} of group {show(names[index[0]])}" if index else kind)
+    return np.broadcast_to(floats(column), len(names)).copy() if not column.ndim else floats(column)

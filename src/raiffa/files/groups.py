@@ -1,0 +1,294 @@
+"""Tables of groups for `shrink`, and of arms or visitors for `ab_test`.
+
+A column that is not named by an option is taken only if it is the one column with a telling name, or the
+one that is left. The notes say what was taken.
+"""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from raiffa.errors import RaiffaError, distinct, listing
+from raiffa.files.tables import Columns, write_table
+from raiffa.numeric.exact import Array
+
+_TELLING = {
+    "values": "value estimate mean effect effectsize y yi",
+    "se": "se stderr stderror standarderror sem sei sigma",
+    "successes": "successes success conversions conversion converted hits orders purchases clicks",
+    "trials": "trials n visitors users sessions impressions attempts atbats samplesize",
+    "events": "events count counts",
+    "exposure": "exposure personyears persontime",
+    "revenue": "revenue",
+    "arm": "arm variant variation group testgroup version treatment bucket",
+    "names": "id name group",
+    "control": "control baseline original",
+    "total": "total totals grandtotal sum all overall",
+}
+_VALUES = {"se": "values", "trials": "successes", "exposure": "events"}
+_ANSWERS = {"yes": 1.0, "y": 1.0, "no": 0.0, "n": 0.0}
+
+
+def _tells(name: str, role: str) -> bool:
+    return re.sub(r"[\W_]", "", name.casefold()) in _TELLING[role].split()
+
+
+def _telling(names: Iterable[str], *roles: str) -> list[tuple[str, str]]:
+    return [(role, name) for name in names for role in roles if _tells(name, role)]
+
+
+def _ask(table: Columns, what: str, options: str) -> RaiffaError:
+    return RaiffaError(
+        f"{table.source}: which column holds {what}? Name it with {options}: "
+        f"the columns are {listing(table.names, 16)}"
+    )
+
+
+def _labels_rows(table: Columns, name: str) -> bool:
+    """Whether a column holds words, or is an identifier, or is a first column that counts the rows."""
+    if not table.is_numeric(name) or _tells(name, "names") or re.search(r"[\W_]id$", name.casefold()):
+        return True
+    first = table.records(slice(50)).text(name)
+    return name == table.names[0] and any(
+        first == [str(i + start) for i in range(len(first))] for start in (0, 1)
+    )
+
+
+def _left_over(table: Columns, role: str, taken: Sequence[str | None], what: str, options: str) -> str:
+    free = [name for name in table.names if name not in taken]
+    found = [name for _, name in _telling(free, role)] or [
+        name for name in free if not _labels_rows(table, name)
+    ]
+    if len(found) != 1:
+        raise _ask(table, what, options)
+    return found[0]
+
+
+def _without_total(table: Columns, label: str | None, summed: str, notes: list[str]) -> Columns:
+    """The table less a last row that is called a total, which is no group of its own."""
+    last = table.records(slice(-1, None))
+    if label is None or len(table) < 3 or not _tells(last.text(label)[0], "total"):
+        return table
+    rest = table.records(slice(-1))
+    if not np.isclose(rest.numbers([summed]).sum(), last.numbers([summed]).sum(), rtol=1e-3):
+        raise RaiffaError(f"{table.place(-1, label)} looks like a total, not a group: remove or rename it")
+    notes.append(f"The last row, {last.text(label)[0]!r}, is the sum of the others and was left out.")
+    return rest
+
+
+class GroupTable(NamedTuple):
+    """`arguments` are those of `shrink`, and `used` the numbers of the columns that they came from."""
+
+    table: Columns
+    arguments: dict[str, Any]
+    used: dict[str, Array]
+    notes: list[str]
+
+    def write(self, path: Path, added: Mapping[str, Array], sources: Iterable[Path]) -> None:
+        """Write the table back with more columns, each under a name that it does not have yet."""
+        header = list(self.table.names)
+        columns = [_tidy(self.used[name]) if name in self.used else self.table.text(name) for name in header]
+        for name, values in added.items():
+            while name in header:
+                name += "_new"
+            header.append(name)
+            columns.append(np.where(np.isnan(values), None, values) if np.isnan(values).any() else values)  # type: ignore[call-overload]
+        write_table(path, header, columns, sources)
+
+
+def _tidy(values: Array) -> Array:
+    return values.astype(int) if (values % 1 == 0).all() and np.abs(values).max() < 2**53 else values
+
+
+def read_groups(table: Columns, values: str | None, names: str | None, **sizes: str | None) -> GroupTable:
+    """`sizes` has the options se, trials and exposure: each a column's name, or one number for all."""
+    values, names = (None if each is None else table.find(each) for each in (values, names))
+    given = [(kind, text) for kind, text in sizes.items() if text is not None]
+    if len(given) > 1:
+        raise RaiffaError("give only one of --se, --trials and --exposure")
+    given = given or _telling((name for name in table.names if name not in (values, names)), *sizes)
+    if len(given) != 1:
+        raise _ask(
+            table, "the groups' sizes", "--se (for means), --trials (rates) or --exposure (event rates)"
+        )
+    kind, text = given[0]
+    size = (
+        None
+        if text not in table.names and re.fullmatch(r"\d*\.?\d+([eE][-+]?\d+)?", text)
+        else table.find(text)
+    )
+    values = values or _left_over(table, _VALUES[kind], [size, names], "the values", "--values")
+    if values == size:
+        raise RaiffaError(f"--values and --{kind} both name the column {size!r}")
+    free = [name for name in table.names if name not in (values, size)]
+    names = names or next((name for name in free if _labels_rows(table, name)), None)
+    notes = [
+        *table.notes,
+        f"The values are the column {values!r}, with {kind} {f'from {size!r}' if size else text}.",
+    ]
+    table = _without_total(table, names, values, notes)
+    used = {name: table.numbers([name])[:, 0] for name in (values, size) if name}
+    labels = table.text(names) if names else range(1, len(table) + 1)
+    arguments = {"values": used[values], kind: used[size] if size else float(text), "names": labels}
+    return GroupTable(table, arguments, used, notes)
+
+
+class Arms(NamedTuple):
+    """Each arm's numbers, as `ab_test` takes them."""
+
+    arms: dict[str, tuple[Any, ...]]
+    metric: str | None
+    notes: Sequence[str] = ()
+
+    @property
+    def control(self) -> str | None:
+        """The arm that is called the control, if one is."""
+        return next((name for name in self.arms if _tells(name, "control")), None)
+
+
+def is_arm(text: str) -> bool:
+    """Whether a word of the command line is an arm's counts, and not the name of a file."""
+    return bool(re.search(r"=|^[\d.,_]+/[\d.,_/]+$", text)) and not Path(text[:200]).is_file()
+
+
+def parse_arms(words: Sequence[str], metric: str | None) -> Arms:
+    """Arms as they are typed. Those without names are lettered.
+
+    >>> parse_arms(["old=120/2,400", "151/2410"], None).arms
+    {'old': ('120', '2400'), 'B': ('151', '2410')}
+    """
+    names, counts = [], []
+    for position, word in enumerate(words):
+        name, _, numbers = word.rpartition("=")
+        if "/" not in numbers or not is_arm(word):
+            raise RaiffaError(
+                f"{word!r} is not an arm: write each as NAME=SUCCESSES/TRIALS, or give one file"
+            )
+        names.append(name.strip() or (chr(ord("A") + position) if position < 26 else str(position + 1)))
+        counts.append(tuple(map(_ungrouped, numbers.split("/"))))
+    distinct("arm", names)
+    return Arms(dict(zip(names, counts, strict=True)), metric)
+
+
+def _ungrouped(text: str) -> str:
+    return text.replace(",", "") if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?", text) else text
+
+
+def read_arms(table: Columns, metric: str | None, arm: str | None, **named: str | None) -> Arms:
+    """From a row for each arm, for each arm and day, or for each visitor.
+
+    `named` has the options successes, trials, events, exposure, revenue and squares.
+    """
+    columns = {role: table.find(name) for role, name in named.items() if name is not None}
+    counts = "events" in columns or "exposure" in columns
+    metric = metric or ("revenue" if "revenue" in columns else "counts" if counts else "conversions")
+    outcome, size = ("events", "exposure") if metric == "counts" else ("successes", "trials")
+    roles = [outcome, size, *["revenue"] * (metric == "revenue"), *["squares"] * (metric != "conversions")]
+    if stray := [role for role in columns if role not in roles]:
+        raise RaiffaError(
+            f"--{stray[0]} has no part in a test of {metric}, which takes --{', --'.join(roles)}"
+        )
+    arm = table.find(arm) if arm else _arm_column(table, list(columns.values()))
+    _complete(table, columns, arm, outcome, size, metric)
+    notes = [
+        *table.notes,
+        f"The arms are in {arm!r}; "
+        + ", ".join(f"{role} in {columns[role]!r}" for role in roles if role in columns)
+        + ".",
+    ]
+    if size in columns:
+        table = _without_total(table, arm, columns[size], notes)
+    names, index = _arms_of(table, arm, by_visitor=size not in columns)
+    cells = {role: _amounts(table, name) for role, name in columns.items()}
+    if size not in columns:
+        cells = _visitors(table, columns, cells, size, metric)
+        notes.append(f"Each of the {len(table):,} rows is one visitor.")
+    elif len(names) < len(table):
+        notes.append(f"The {len(table):,} rows were added up by arm, so they must not be running totals.")
+    sums = [np.bincount(index, cells[role]).tolist() for role in roles if role in cells]
+    return Arms(dict(zip(names, zip(*sums, strict=True), strict=True)), metric, notes)
+
+
+def _arm_column(table: Columns, taken: Sequence[str]) -> str:
+    free = [name for name in table.names if name not in taken]
+    found = [name for _, name in _telling(free, "arm")] or [
+        name for name in free if not table.is_numeric(name)
+    ]
+    # Several columns may name the same arms, as a letter and a description do.
+    if not found or (len(found) > 1 and not _same_arms(table, found)):
+        raise _ask(table, "the arms", "--arm")
+    return found[0]
+
+
+def _same_arms(table: Columns, names: Sequence[str]) -> bool:
+    texts = [table.text(name) for name in names]
+    return len({len(set(each)) for each in (*texts, zip(*texts, strict=True))}) == 1
+
+
+def _complete(
+    table: Columns, columns: dict[str, str], arm: str, outcome: str, size: str, metric: str
+) -> None:
+    """Add the columns that were not named. With none for the size, each row is a visitor."""
+    distinct("column", [arm, *columns.values()])
+    if size not in columns:
+        free = [name for name in table.names if name != arm and name not in columns.values()]
+        found = {name for _, name in _telling(free, size, "trials")}
+        if len(found) > 1:
+            raise _ask(table, f"the {size}", f"--{size}")
+        columns |= dict.fromkeys([size] * len(found), next(iter(found), ""))
+    wanted = ["revenue", *[outcome] * (size in columns)] if metric == "revenue" else [outcome]
+    for role in wanted:
+        if role not in columns:
+            columns[role] = _left_over(table, role, [arm, *columns.values()], f"the {role}", f"--{role}")
+
+
+def _arms_of(table: Columns, arm: str, by_visitor: bool) -> tuple[list[str], Array]:
+    """The arms' names and each row's place among them. Visitors come in no order, so theirs are sorted."""
+    texts = table.text(arm)
+    names = sorted(set(texts)) if by_visitor else list(dict.fromkeys(texts))
+    if "" in names:
+        raise RaiffaError(f"{table.place(texts.index(''), arm)} is empty: every row needs an arm")
+    spellings: dict[str, str] = {}
+    for name in names:
+        if (other := spellings.setdefault(name.casefold(), name)) != name:
+            raise RaiffaError(
+                f"{table.place(texts.index(name), arm)} is {name!r}, and another {other!r}: "
+                "spell each arm one way"
+            )
+    if by_visitor and len(names) == len(texts):
+        raise _ask(table, "each arm's size", "--trials, or for counts --exposure")
+    place = {name: i for i, name in enumerate(names)}
+    return names, np.fromiter(map(place.__getitem__, texts), int, len(texts))
+
+
+def _amounts(table: Columns, name: str) -> Array:
+    if not table.is_numeric(name):
+        answers = [_ANSWERS.get(text.casefold()) for text in table.text(name)]
+        if None not in answers:
+            return np.array(answers)
+    values = table.numbers([name])[:, 0]
+    _refuse(table, name, values < 0, "is negative")
+    return values
+
+
+def _refuse(table: Columns, name: str, bad: Array, problem: str) -> None:
+    if bad.any():
+        raise RaiffaError(f"{table.place(int(bad.argmax()), name)} {problem}")
+
+
+def _visitors(
+    table: Columns, columns: dict[str, str], cells: dict[str, Array], size: str, metric: str
+) -> dict[str, Array]:
+    """What each visitor adds to the arm's numbers."""
+    added = {size: np.ones(len(table))}
+    if metric == "conversions":
+        problem = (
+            "is not 0 or 1: if a row is not one visitor, name --trials; if it counts events, use --events"
+        )
+        _refuse(table, columns["successes"], ~np.isin(cells["successes"], (0, 1)), problem)
+        return added | cells
+    amount = cells["revenue" if metric == "revenue" else "events"]
+    return cells | added | {"squares": amount**2, "successes": (amount > 0) * 1.0}
