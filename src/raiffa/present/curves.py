@@ -133,11 +133,13 @@ class Plane:
 
     @draw.register
     def _band(self, band: Band) -> Artist:
-        return self.panel.axes.fill_between(band.x, band.low, band.high, **self._shade(band.label))
+        return self.panel.axes.fill_between(
+            band.x, self.y.clip(band.low), self.y.clip(band.high), **self._shade(band.label)
+        )
 
     @draw.register
     def _polygon(self, polygon: Polygon) -> Artist | None:
-        drawn = ~np.isnan(polygon.x + polygon.y)
+        drawn = np.isfinite(polygon.x) & np.isfinite(polygon.y)
         shapes = self.panel.axes.fill(polygon.x[drawn], polygon.y[drawn], **self._shade(polygon.label))
         return next(iter(shapes), None)
 
@@ -168,12 +170,11 @@ class Plane:
                 if spot not in seen:
                     seen.add(spot)
                     self.labeller.name_point(*spot)
-        for guide in (mark for mark in marks if isinstance(mark, Guide)):
-            x, y = self._crossing(guide)
-            if not np.isnan(x):
-                self.labeller.name_vertical(guide.label, x)
-            elif not np.isnan(y):
-                self.labeller.name_horizontal(guide.label, y)
+        guides = [(mark.label, *self._crossing(mark)) for mark in marks if isinstance(mark, Guide)]
+        self.labeller.name_verticals([(label, x) for label, x, _ in guides if not np.isnan(x)])
+        for label, x, y in guides:
+            if np.isnan(x) and not np.isnan(y):
+                self.labeller.name_horizontal(label, y)
 
 
 def guide_look(guide: Guide) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Labels inside a plot, each put where it hides least and never on another. Lengths are in points."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -49,15 +49,22 @@ class Labeller:
         ]
         spot = self._write(wrap(name, self._panel.width / 2, 2), spots, INK)
         if spot is not None and np.hypot(spot[0] - x, spot[1] - y) > 2 * _REACHES[0]:
-            thread = np.array([(x, y), spot[:2]])
-            axes = self._panel.axes
-            axes.plot(*(thread / self._size).T, color=MUTED, linewidth=0.5, transform=axes.transAxes)
-            self.avoid_line(thread[:, 0], thread[:, 1], cost=3)
+            self._thread(np.array([x, spot[0]]), np.array([y, spot[1]]))
 
-    def name_vertical(self, name: str, x: float) -> None:
-        levels = np.arange(self._panel.height, 0, -7)
-        spots = [(x + 4 * side, level, side, -1) for level in levels for side in (1, -1)]
-        self._write(wrap(name, max(x, self._panel.width - x, 60) - 6, 2), spots, MUTED)
+    def _thread(self, x: Array, y: Array, **look: Any) -> None:
+        axes, (across, up) = self._panel.axes, self._size
+        axes.plot(x / across, y / up, color=MUTED, linewidth=0.6, transform=axes.transAxes, **look)
+        self.avoid_line(x, y, cost=3)
+
+    def name_verticals(self, guides: Sequence[tuple[str, float]]) -> None:
+        """Name upright lines near their tops. Where there are several, a thread ties each name to its own."""
+        levels, tied = np.arange(self._panel.height - 6, 0, -6), len(guides) > 1
+        for name, x in guides[:MAX_NAMES]:
+            spots = [(x + (4 + 5 * tied) * side, level, side, 0) for level in levels for side in (1, -1)]
+            spot = self._write(wrap(name, max(x, self._panel.width - x, 60) - 10, 2), spots, MUTED)
+            if spot is not None and tied:
+                ends = np.array([x, spot[0] - 2 * spot[2]])
+                self._thread(ends, spot[[1, 1]], marker="o", markersize=2.5, markevery=[0], zorder=7)
 
     def name_horizontal(self, name: str, y: float) -> None:
         stops = np.arange(self._panel.width, 0, -12)

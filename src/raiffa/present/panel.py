@@ -64,8 +64,8 @@ class Panel:
         """Name the vertical axis above it, where no one need tilt their head."""
         text = wrap(label, self.size[0] - 4, 2)
         self.axes.set_ylabel(text, rotation=0, ha="left", va="bottom")
-        self.axes.yaxis.set_label_coords(0, 1, self.offset(1 - self.left, self.top + 2))
-        self.top += height(text) + 2
+        self.axes.yaxis.set_label_coords(0, 1, self.offset(1 - self.left, self.top + 4))
+        self.top += height(text) + 4
 
     def legend(self, entries: Mapping[str, Artist]) -> None:
         """A key beneath everything else, in as many columns as fit."""
@@ -78,7 +78,7 @@ class Panel:
         texts, handles = zip(*keys, strict=True)
         rows = next((rows for rows in range(1, len(keys)) if _legend_width(texts, rows) <= room), len(keys))
         columns = -(-len(keys) // rows)
-        indent = min(self.left, max(room - _legend_width(texts, rows), 0))
+        indent = min(self.left, max(room - _legend_width(texts, rows), 0) / 2)
         spacing: dict[str, Any] = {
             "borderpad": 0,
             "borderaxespad": 0,
@@ -91,12 +91,12 @@ class Panel:
             ncols=columns,
             loc="upper left",
             bbox_to_anchor=(0, 0),
-            bbox_transform=self.offset(indent - self.left + 2, -self.bottom - 6),
+            bbox_transform=self.offset(indent - self.left + 2, -self.bottom - 8),
             **spacing,
         )
         for entry, text in zip(legend.get_texts(), texts, strict=True):
             entry.set_text(text)  # given to `legend`, a label that starts with _ may be dropped
-        self.bottom += 6 + sum(sorted(height(text) + 3 for text in texts)[-rows:])
+        self.bottom += 8 + sum(sorted(height(text) + 3 for text in texts)[-rows:])
 
     def title(self, title: str) -> None:
         text = wrap(title, self.size[0] * SIZE / TITLE_SIZE / BOLDER)

@@ -13,36 +13,49 @@ from raiffa.numeric.exact import Array
 from raiffa.present.lettering import width
 
 LARGEST = 1e300  # beyond this the width of an axis overflows
+_UNITS = ((1e12, "T"), (1e9, "B"), (1e6, "M"))
 
 
 def coordinates(values: Any) -> Array:
-    """Numbers as floats. Those that have no place on an axis are NaN, which is not drawn."""
-    numbers = np.ravel(values if isinstance(values, np.ndarray) else np.array(values, dtype=object))
+    """Numbers as floats. One that is too large for an axis is infinite, and `None` is NaN."""
+    numbers = np.ravel(values)
     if numbers.dtype == object:
         numbers = np.array(
-            [math.nan if x is None or x != x or abs(x) > LARGEST else x for x in numbers], float
+            [x if x is None or x != x else min(max(x, -2 * LARGEST), 2 * LARGEST) for x in numbers]
         )
-    return np.where(np.abs(numbers := numbers.astype(float)) <= LARGEST, numbers, np.nan)
+    numbers = numbers.astype(float)
+    return np.where(np.abs(numbers) > LARGEST, np.copysign(np.inf, numbers), numbers)
 
 
 class Plain(Formatter):
-    """Ticks with thousands separators, and just the digits that tell them apart."""
+    """Ticks with thousands separators, and just the digits that tell them apart.
+
+    >>> Plain().format_ticks([-2500, 0, 2500]), Plain().format_ticks([0, 5e8, 1e9])
+    (['−2,500', '0', '2,500'], ['0', '500M', '1,000M'])
+    """
 
     def __call__(self, x: float, pos: int | None = None) -> str:
         return self.format_ticks([x])[0]
 
     def format_ticks(self, values: Any) -> list[str]:
         ticks = np.asarray(values, dtype=float)
-        step = np.diff(ticks).min() if len(ticks) > 1 else np.abs(ticks).sum() * 1e-3
-        ordinary = np.abs(ticks).max(initial=0) < 1e10 and step >= 1e-6
-        for digits in range(17):
-            form = f"z,.{digits}f" if ordinary else f"z.{digits + 1}g"
-            texts = [format(tick, form) for tick in ticks]
-            if np.allclose([float(text.replace(",", "")) for text in texts], ticks, rtol=0, atol=step / 100):
-                break
-        if len(ticks) > 2 and np.diff(ticks).max() > 2 * step:  # logarithmic
-            texts = [text.rstrip("0").rstrip(".") if ordinary and "." in text else text for text in texts]
-        return [text.replace("-", "−") for text in texts]
+        largest = np.abs(ticks).max(initial=0)
+        step = np.diff(ticks).min() if len(ticks) > 1 else largest * 1e-3
+        ordinary = largest < 1e15 and step >= 1e-6
+        units = (unit for unit in _UNITS if ordinary and step >= unit[0] and largest >= 10 * unit[0])
+        size, suffix = next(units, (1, ""))
+        texts = _distinct(ticks / size, step / size, "z,.{}f" if ordinary else "z.{}g")
+        if ordinary and len(ticks) > 2 and np.diff(ticks).max() > 2 * step:  # logarithmic
+            texts = [text.rstrip("0").rstrip(".") if "." in text else text for text in texts]
+        return [text.replace("-", "−") + suffix * (text != "0") for text in texts]
+
+
+def _distinct(ticks: Array, step: float, form: str) -> list[str]:
+    for digits in range(18):
+        texts = [format(tick, form.format(digits)) for tick in ticks]
+        if (np.abs([float(text.replace(",", "")) for text in texts] - ticks) <= step / 100).all():
+            break
+    return texts
 
 
 @dataclass(frozen=True)
@@ -58,7 +71,7 @@ class Scale:
     def over(cls, parts: Iterable[Array], log: bool = False) -> "Scale":
         """The least scale that holds every finite value."""
         values = np.concatenate([[], *parts])
-        values = values[values > 0 if log else ~np.isnan(values)]
+        values = values[np.isfinite(values) & ((values > 0) | (not log))]
         if not len(values):
             return cls(0, 1)
         low, high = float(values.min()), float(values.max())
@@ -76,11 +89,16 @@ class Scale:
         return Scale(low, high, self.log, self.whole)
 
     def share(self, values: Any) -> Array:
-        """How far along the axis each value lies, from 0 to 1."""
+        """How far along the axis each value lies, from 0 to 1, or NaN if it has no place."""
+        values = np.where(np.isfinite(values), values, np.nan)
         if not self.log:
-            return (np.asarray(values) - self.low) / (self.high - self.low)
-        logs = np.log(np.where(np.asarray(values) > 0, values, np.nan))
+            return (values - self.low) / (self.high - self.low)
+        logs = np.log(np.where(values > 0, values, np.nan))
         return (logs - math.log(self.low)) / (math.log(self.high) - math.log(self.low))
+
+    def clip(self, values: Array) -> Array:
+        """What runs on without end runs to the edge."""
+        return np.clip(values, self.low, self.high)
 
     def ticks(self, most: int) -> tuple[Array, list[str]]:
         ticks = np.asarray(self._locator(most).tick_values(self.low, self.high))

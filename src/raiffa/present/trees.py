@@ -29,7 +29,9 @@ def draw_tree(graph: Graph, axes: Axes, room: float) -> Panel:
 
     tips = {node: _tip(shapes[node]) for level in levels for node in level if _is_tip(shapes[node])}
     halves = [6 if node in tips else shape.height / 2 for node, shape in enumerate(shapes)]
-    needs = [(max(half, height(labels.get(node, "")) + 2) + 3, half + 1) for node, half in enumerate(halves)]
+    needs = [
+        (max(half, 1.2 * height(labels.get(node, ""))) + 3, half + 1) for node, half in enumerate(halves)
+    ]
     y, down = _heights(levels, children, needs)
     x, forks = _columns(
         levels, labels, [0 if node in tips else shape.width for node, shape in enumerate(shapes)]

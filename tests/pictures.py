@@ -1,0 +1,47 @@
+"""A result made of any charts, and awkward labels to put in them."""
+
+from raiffa.result import Accuracy, Result, Table, frozen
+from raiffa.result.charts import Band, Bars, Chart, Edge, Graph, Guide, Intervals, Line, Node, Points
+
+HOSTILE = ["$x$", r"$\nosuch{$", "_a", "<script>", "[red]", '"><g id="a', "{{ 7*7 }}", "&amp;", "</svg>"]
+
+
+@frozen
+class Shown(Result):
+    pictures: list
+    title: str = ""
+    words: tuple = ("detail", "step", "input")
+    accuracy = Accuracy("guesswork")
+
+    def headline(self):
+        return f"Choose {self.words[0]}."
+
+    def charts(self):
+        return iter(self.pictures)
+
+    def details(self):
+        yield Table("", [self.words[0], "value"], [self.words, range(len(self.words))])
+
+    def steps(self):
+        yield self.words[1]
+
+    def inputs(self):
+        yield self.words[2]
+
+
+def labelled_everywhere(labels):
+    """A chart of each sort, each of which writes every label."""
+    n = len(labels)
+    places = list(range(n))
+    nodes = [Node("chance", label) for label in labels]
+    leaves = [Node("decision", ""), *[Node("payoff", "", "1")] * n]
+    marks = {
+        "lines": [Line([0, 1], [0, i], label) for i, label in enumerate(labels)],
+        "points": [Points(places, places, names=labels), Band([0, n], [0, 0], [1, 1])],
+        "guides": [Guide(y=i, label=label) for i, label in enumerate(labels)],
+        "bars": [Bars(labels, places)],
+        "intervals": [Intervals(labels, places, places, places)],
+        "diagram": [Graph(nodes, [Edge(i // 2, i) for i in places[1:]])],
+        "tree": [Graph(leaves, [Edge(0, i + 1, label) for i, label in enumerate(labels)], tree=True)],
+    }
+    return [Chart(title, each, labels[0], labels[1]) for title, each in marks.items()]
