@@ -61,6 +61,7 @@ EITHER_WAY = {
     "beneath the names": HEADER + ",(0.3),(0.5),(0.2)\n" + ACTIONS,
     "stated beneath the names": HEADER + ",p=0.3,p=0.5,p=0.2\n" + ACTIONS,
     "unlabelled probabilities": HEADER + ACTIONS + ",0.3,0.5,0.2\n",
+    "units": HEADER + ",($),($),($)\n" + ACTIONS + CHANCES,
     "P": HEADER + ACTIONS + "P,3/10,1/2,1/5\n",
     "per cent": HEADER + ACTIONS + "Prior probability (%),30,50,20\n",
     "accounting": HEADER + 'Large,"$200,000 ","$100,000 ","$(120,000)"\nSmall,90k,5e4,−20000\n'
@@ -198,6 +199,7 @@ def test_two_experiments_with_no_gap(read):
         ("gb18030", "损失矩阵（万元）\n方案,高,低\n大厂,10,-2\n小厂,4,4\n概率,0.25,0.75\n", "loss"),
         ("cp949", "이익,호황,불황\n대형,10,-2\n소형,4,4\n최대,10,4\n확률,0.25,0.75\n", "payoff"),
         ("cp949", "손실표,호황,불황\n대형,10,-2\n소형,4,4\n확률,0.25,0.75\n", "loss"),
+        ("cp949", "손실,호황,불황\r\nA,10,-2\r\nB,4,4\r\n확률,0.25,0.75\r\n", "loss"),
         ("cp1252", "Cost (€),Été,Hiver\nGrand,10 €,-2 €\nPetit,4 €,4 €\nProbabilité,0.25,0.75\n", "loss"),
     ],
 )

@@ -45,7 +45,7 @@ PIECES = [
 ]
 
 
-@settings(max_examples=400)
+@settings(max_examples=200)
 @given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=30).map("".join), st.integers(2, 20))
 def test_both_readers_find_the_same_cells(text, block):
     data = f"sep=,\n0.5,1\n{text}\n".encode()

@@ -127,6 +127,19 @@ def test_limits_hold_before_memory_is_taken(tmp_path, monkeypatch):
         read_columns(xlsx(tmp_path / "plain"))
 
 
+def test_one_text_may_not_stand_for_gigabytes(tmp_path):
+    repeated = b'<table:table-row table:number-rows-repeated="99999">'
+    path = rewrite(ods(tmp_path / "repeats", [["x" * 30_000]]), "content.xml", b"<table:table-row>", repeated)
+    with pytest.raises(RaiffaError, match="text in a workbook's cells is limited"):
+        read_columns(path)
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("xl/workbook.xml", "<workbook/>")
+        archive.writestr("xl/sharedStrings.xml", f"<sst><si><t>{'x' * 30_000}</t></si></sst>")
+        archive.writestr("xl/sheet1.xml", "<sheetData>" + '<c t="s"><v>0</v></c>' * 10_000)
+    with pytest.raises(RaiffaError, match="text in a workbook's cells is limited"):
+        read_columns(path)
+
+
 def test_empty_rows_may_be_repeated_to_the_end_of_the_sheet(tmp_path):
     filler = (
         b'<table:table-row table:number-rows-repeated="1048000">'

@@ -20,9 +20,9 @@ def read_netcdf(file: BinaryIO, var: Sequence[str] | None) -> Chains:
     if file.read(3) == b"CDF":
         raise RaiffaError("it is classic netCDF, which has no posterior group: save it as netCDF-4")
     file.seek(0)
-    _, h5netcdf, xarray = (optional(module, "netcdf") for module in ("h5py", "h5netcdf", "xarray"))
+    h5py, _, xarray = (optional(module, "netcdf") for module in ("h5py", "h5netcdf", "xarray"))
     try:
-        with h5netcdf.File(file, "r") as root:
+        with h5py.File(file, "r") as root:
             group = _posterior(root)
         with xarray.open_dataset(file, engine="h5netcdf", group=group, cache=False) as posterior:
             return _read(posterior, var)
@@ -42,11 +42,11 @@ def read_netcdf(file: BinaryIO, var: Sequence[str] | None) -> Chains:
 
 def _posterior(root: Any) -> str | None:
     """The group with the draws. Its coordinates are loaded as it is opened, so their sizes come first."""
-    name = "posterior" if "posterior" in root.groups else None
-    dimensions = (root[name] if name else root).dimensions
-    if name is None and "draw" not in dimensions:
-        raise RaiffaError(f"it has no posterior group, only {listing(root.groups) or 'a root without draws'}")
-    if sum(dimension.size for dimension in dimensions.values()) > MAX_ROWS:
+    name = "posterior" if "posterior" in root else None
+    group = root[name or "/"]
+    if name is None and "draw" not in group:
+        raise RaiffaError(f"it has no posterior group, only {listing(root) or 'an empty root'}")
+    if sum(each.size for each in group.values() if getattr(each, "is_scale", False)) > MAX_ROWS:
         raise RaiffaError(f"its dimensions are limited to {MAX_ROWS:,} entries")
     return name
 

@@ -65,7 +65,11 @@ def _is_working(block: Block, row: int, others: list[int], of_states: bool, trai
         return True
     close = agreement(line, rest, said.kinds or ANY)
     if not name:
-        if close.all() or (trailing and _is_sparse(block, row)):
+        if (
+            close.all()
+            or not block.page.numeric[row, block.columns].any()
+            or (trailing and _is_sparse(block, row))
+        ):
             return True
         raise _unnamed(block, row)
     if not trailing:  # "Average" between "Good" and "Poor" is a state, even if it is their average

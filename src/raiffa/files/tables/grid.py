@@ -16,6 +16,7 @@ MAX_CELLS = 6_000_000  # from A1 to the last cell, where each is held as an obje
 MAX_NUMBERS = 500_000_000  # the same in a large text or Parquet file, where each takes eight bytes
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 1_000_000
+MAX_CHARACTERS = 256_000_000
 
 EMPTY, OTHER = np.nan, np.inf
 
@@ -29,6 +30,12 @@ def check_extent(rows: int, columns: int, most: int = MAX_CELLS) -> None:
                 f"its cells reach as far as {address(rows - 1, max(columns, 1) - 1)}, and such a table is "
                 f"limited to {limit:,} {unit}: delete what lies outside the table, or split it"
             )
+
+
+def check_text(characters: int) -> None:
+    """Refuse a workbook in which a little text, stored once, stands for a great deal."""
+    if characters > MAX_CHARACTERS:
+        raise RaiffaError(f"the text in a workbook's cells is limited to {MAX_CHARACTERS:,} characters")
 
 
 class Grid:

@@ -8,7 +8,7 @@ from xml.parsers import expat
 
 from raiffa.errors import RaiffaError
 from raiffa.files.tables.cells import UNSAVED, Cell, is_error
-from raiffa.files.tables.grid import check_extent
+from raiffa.files.tables.grid import check_extent, check_text
 
 _CELLS = ("table:table-cell", "table:covered-table-cell")
 
@@ -42,6 +42,7 @@ class _Reader:
         self.cell: dict[str, str] = {}
         self.text: list[str] = []
         self.next_row = self.next_column = self.repeats = self.width = self.earlier = self.comments = 0
+        self.row_text = self.all_text = 0  # characters, once repeated
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         if tag in _CELLS:
@@ -49,7 +50,7 @@ class _Reader:
         elif tag in ("text:p", "text:s", "text:tab", "text:line-break"):
             self.characters(" ")
         elif tag == "table:table-row":
-            self.row, self.next_column = [], 0
+            self.row, self.next_column, self.row_text = [], 0, 0
             self.repeats = max(1, int(attributes.get("table:number-rows-repeated", 1)))
         elif tag == "table:table":
             self.earlier += len(self.rows) * self.width
@@ -75,11 +76,14 @@ class _Reader:
                 if self.next_column + repeats > self.width:
                     self.width = self.next_column + repeats
                     check_extent(self.next_row + 1, self.width)
+                self.row_text += len(str(value)) * repeats
                 self.row += [""] * (self.next_column - len(self.row)) + [value] * repeats
             self.next_column += repeats
         elif tag == "table:table-row":
             if self.row:
                 check_extent(self.next_row + self.repeats + self.earlier // self.width, self.width)
+                self.all_text += self.row_text * self.repeats
+                check_text(self.all_text)
                 self.rows += [[]] * (self.next_row - len(self.rows)) + [self.row] * self.repeats
             self.next_row += self.repeats
         elif tag == "office:annotation":

@@ -17,8 +17,9 @@ from raiffa.files.tables.cells import Cell, key
 from raiffa.files.tables.grid import CellGrid, Grid, check_extent
 from raiffa.files.tables.notation import is_number
 from raiffa.files.tables.ods import read_ods
-from raiffa.files.tables.xlsx import MAX_UNPACKED, checked_xlsx
+from raiffa.files.tables.xlsx import checked_xlsx
 
+MAX_UNPACKED = 256 * MB
 MAX_PARTS = 10_000
 
 

@@ -8,12 +8,9 @@ import re
 from io import BytesIO
 from zipfile import ZipFile
 
-from raiffa.errors import RaiffaError
 from raiffa.files.reading import MB
 from raiffa.files.tables.cells import UNSAVED
-from raiffa.files.tables.grid import check_extent
-
-MAX_UNPACKED = 256 * MB
+from raiffa.files.tables.grid import MAX_CHARACTERS, check_extent, check_text
 
 _NS = rb"(?:\w++:)?"
 _REFERENCE = re.compile(rb""" r=["']([A-Za-z]{1,7}+)([0-9]{1,10}+)["'][^<>/]*+>""")  # of a cell with content
@@ -57,10 +54,9 @@ def _column_number(name: bytes) -> int:
 
 
 def _check_shared_texts(sheet: bytes, lengths: list[int]) -> None:
-    if max(lengths, default=0) * sheet.count(b't="s"') > MAX_UNPACKED:
+    if max(lengths, default=0) * sheet.count(b't="s"') > MAX_CHARACTERS:
         used = map(int, re.findall(rb't="s"[^<>]*+>\s*<%sv>(\d{1,9})<' % _NS, sheet))
-        if sum(lengths[index] for index in used if index < len(lengths)) > MAX_UNPACKED:
-            raise RaiffaError(f"the text in a sheet's cells is limited to {MAX_UNPACKED // MB} MB")
+        check_text(sum(lengths[index] for index in used if index < len(lengths)))
 
 
 def _marked(formula: re.Match[bytes]) -> bytes:
