@@ -22,7 +22,8 @@ class Definition(NamedTuple):
     body: Expression
 
     @classmethod
-    def of(cls, head: str, body: str) -> "Definition":
+    def of(cls, head: str, body: Any) -> "Definition":
+        """From the two sides of an assignment. The body is a text, or a checked number."""
         found = _HEAD.fullmatch(head)
         if not found:
             raise RaiffaError(
@@ -30,7 +31,9 @@ class Definition(NamedTuple):
             )
         parameters = None if found[2] is None else tuple(re.findall(NAME, found[2]))
         distinct("parameter", parameters or ())
-        return cls(found[1], parameters, parse(body))
+        if isinstance(body, str):
+            return cls(found[1], parameters, parse(body))
+        return cls(found[1], parameters, Expression(str(body), frozenset(), frozenset(), lambda _: body))
 
     @property
     def head(self) -> str:

@@ -1,0 +1,92 @@
+from fractions import Fraction as F
+
+import numpy as np
+import pytest
+from diagram_models import BruteForce, oil, pigs, random_diagram
+
+import raiffa as rf
+from raiffa import RaiffaError, Tree
+
+
+@pytest.mark.parametrize("model", [oil(F), Tree.unfold(oil(F))])
+def test_knowing_the_oil(model):
+    # With the oil known, 0.3 * 50 + 0.2 * 200 = 55.
+    for terms in {}, {"of": "oil"}, {"of": "oil", "before": "drill"}, {"of": ["oil"], "before": "test"}:
+        assert rf.evpi(model, **terms).value == 55 - F(45, 2)
+    assert rf.evpi(model).by_node["oil"] == 32.5
+    assert "worth up to" in repr(rf.evpi(model))
+    assert rf.evpi(model).to_dict()["informed"] == 55
+    with pytest.raises(RaiffaError, match=r"depends on that or a later decision|use a diagram"):
+        rf.evpi(model, "result", "test")
+
+
+def test_any_node_before_any_decision_against_brute_force():
+    gains = 0
+    for seed in range(80):
+        brute = BruteForce(diagram := random_diagram(seed))
+        names = list(brute.nodes)
+        for decision in brute.decisions:
+            for node in set(names[: names.index(decision)]) - set(brute.decisions):
+                gain = brute.perfect(sees={decision: [node]}) - brute.perfect()
+                assert rf.evpi(diagram, node, decision, order=brute.decisions).value == pytest.approx(
+                    gain, abs=1e-9
+                )
+                gains += gain > 1e-9
+    assert gains > 10
+
+
+def test_a_tree_agrees_with_its_diagram_or_refuses():
+    compared = 0
+    for seed in range(150):
+        order = BruteForce(diagram := random_diagram(seed, exact=True)).decisions
+        if not order or any(len(node.states) == 1 for node in diagram.nodes.values()):
+            continue
+        tree = Tree.unfold(diagram, order=order)
+        for name in set(diagram.nodes) - set(order):
+            try:
+                found = rf.evpi(tree, name, order[-1]), rf.evpi(diagram, name, order[-1], order=order)
+            except RaiffaError:
+                continue
+            assert float(found[0].value) == pytest.approx(
+                float(found[1].value), abs=found[0].accuracy.error + 1e-9
+            )
+            compared += found[1].value > 0
+    assert compared > 10
+
+
+def test_limited_memory_shows_the_node_to_that_decision_alone():
+    seeing = rf.Diagram.of(
+        [
+            node._replace(parents=("t2", "h2")) if node.name == "d2" else node
+            for node in pigs(3).nodes.values()
+        ]
+    )
+    gain = BruteForce(seeing).limited() - 726.8121
+    assert rf.evpi(pigs(3), "h2", "d2", memory="limited").value == pytest.approx(gain)
+
+
+@pytest.mark.parametrize("model", [oil(), Tree.unfold(oil())])
+@pytest.mark.parametrize("utility", [rf.utilities.Log(200), rf.utilities.Exponential(150)])
+def test_under_a_utility_the_value_is_the_price_of_indifference(model, utility):
+    price = rf.evpi(model, "oil", utility=utility).value
+    informed = utility(np.array([0, 50, 200]) - price) @ [0.5, 0.3, 0.2]
+    assert informed == pytest.approx(BruteForce(oil(), utility).perfect(), rel=1e-10)
+
+
+def test_an_event_that_a_decision_sways_cannot_be_learnt_first():
+    def sales(p):
+        return Tree.chance("sales", {"high": (p, 10), "low": (None, 0)})
+
+    with pytest.raises(RaiffaError, match="differ between the branches"):
+        rf.evpi(Tree(Tree.decision("advertise", {"yes": sales(0.7), "no": sales(0.4)})), "sales")
+
+
+def test_a_report_drawn_on_one_path_is_not_taken_as_unrelated_to_the_other():
+    def bet(p):
+        return Tree.decision("bet", {"yes": Tree.chance("win", {"yes": (p, 10), "no": (None, -10)}), "no": 0})
+
+    tip = Tree.chance("tip", {"good": (0.5, bet(0.8)), "bad": (0.5, bet(0.2))})
+    tree = Tree(Tree.decision("ask", {"yes": (-1, tip), "no": bet(0.5)}))
+    assert rf.evpi(tree, "win").value == pytest.approx(3)
+    with pytest.raises(RaiffaError, match="not drawn on every path"):
+        rf.evpi(tree, "tip")
