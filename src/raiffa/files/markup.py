@@ -1,0 +1,42 @@
+"""What the readers of other programs' diagrams share: safe XML, and runs of numbers."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from xml.etree.ElementTree import Element, ParseError
+
+import numpy as np
+from defusedxml import DefusedXmlException
+from defusedxml.ElementTree import fromstring
+
+from raiffa.errors import RaiffaError, located
+from raiffa.files.reading import MB, name_of, read_bytes
+from raiffa.numeric.exact import Array, array, number
+
+MAX_DIAGRAM = 32 * MB
+MAX_TAGS = 1_000_000
+MAX_EXACT = 100_000  # bytes of a file whose numbers are read as fractions
+
+
+def read_xml(path: str | Path) -> tuple[Element, bool]:
+    """The root of an XML file, and whether the file is small enough to be read exactly."""
+    data = read_bytes(path, MAX_DIAGRAM)
+    with located(name_of(path)):
+        if data.count(b"<") > MAX_TAGS:
+            raise RaiffaError(f"it is too large: a diagram's file is limited to {MAX_TAGS:,} tags")
+        try:
+            return fromstring(data.lstrip(b" \t\r\n")), len(data) <= MAX_EXACT
+        except DefusedXmlException:
+            raise RaiffaError("it declares XML entities, which are not read: save it without them") from None
+        except (ParseError, ValueError, LookupError) as error:
+            raise RaiffaError(f"not valid XML: {error}") from None
+
+
+def numbers(words: Sequence[str], exact: bool) -> Array:
+    """Written numbers as fractions or, in a large file, as floats."""
+    if not exact:
+        try:
+            return array(np.array(words, dtype=float), "entry")
+        except ValueError:
+            pass  # the slow way names the entry
+    cells = [number(word, f"entry {place} of its table") for place, word in enumerate(words, 1)]
+    return np.array(cells, dtype=object if exact else float)
