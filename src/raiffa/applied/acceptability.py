@@ -13,7 +13,7 @@ import numpy as np
 from raiffa.numeric.choice import TIE, ties
 from raiffa.numeric.exact import Array
 
-CELLS = 200_000  # costs that are walked at once: they stay in the cache
+CELLS = 40_000  # costs that are walked at once: they stay in the cache
 
 
 class _Stretch(NamedTuple):
@@ -33,19 +33,27 @@ def _walk(costs: Array, effects: Array, weights: Array, grid: Array) -> Iterator
     width = max(1, CELLS // len(costs))
     for start in range(0, len(weights), width):
         c, e, w = (each[..., start : start + width] for each in (costs, effects, weights))
-        best, first = (grid[0] * e - c).argmax(axis=0), np.zeros(len(w), dtype=int)
+        benefits = grid[0] * e - c
+        best, first = _row_of(benefits.max(axis=0), benefits), np.zeros(len(w), dtype=int)
         while len(w):
-            draws = np.arange(len(w))
-            cost, effect = c[best, draws], e[best, draws]
+            cells = best * len(w) + np.arange(len(w))
+            cost, effect = c.take(cells), e.take(cells)
             dearer, better = c - cost, e - effect
+            # A strategy that is no more effective never takes over: it gets infinity, or NaN.
             with np.errstate(all="ignore"):
-                crossings = np.where(better > 0, dearer / better, np.inf)
-            end = crossings.min(axis=0)
-            last = np.maximum(grid.searchsorted(end), first)
+                crossings = np.abs(dearer / np.maximum(better, 0.0))
+            end = np.fmin.reduce(crossings, axis=0)
+            going, last = np.flatnonzero(end <= grid[-1]), np.full(len(w), len(grid))
+            last[going] = np.maximum(grid.searchsorted(end[going]), first[going])
             yield _Stretch(w, cost, effect, first, last, dearer, better, end)
-            going = np.flatnonzero(last < len(grid))
+            best = _row_of(end, crossings)[going]
             c, e, w, first = (each.take(going, axis=-1) for each in (c, e, w, last))
-            best = crossings.take(going, axis=1).argmin(axis=0)
+
+
+def _row_of(values: Array, table: Array) -> Array:
+    """A row in which each column holds its value. It is far quicker than `argmax` down columns."""
+    rows = np.arange(len(table), dtype=np.min_scalar_type(len(table)))
+    return ((table == values) * rows[:, None]).max(axis=0).astype(int)
 
 
 def _spanned(first: Array, last: Array, amounts: Array, size: int) -> Array:

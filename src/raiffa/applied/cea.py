@@ -116,7 +116,7 @@ class CostEffectiveness(Result):
             return f"{self.frontier[0]} is best at every willingness to pay."
         later = "; ".join(f"{name} from {show(icer)}" for name, icer in list(self.icers.items())[:8])
         more = "; and so on" * (len(self.icers) > 8)
-        return f"By willingness to pay for a unit of effect, the best is {self.frontier[0]} at first; {later}{more}."
+        return f"As willingness to pay rises, the best is {self.frontier[0]} at first; {later}{more}."
 
     def details(self) -> Iterator[Block]:
         order = sorted(self.cost, key=lambda name: (list(Status).index(self.status[name]), self.cost[name]))
