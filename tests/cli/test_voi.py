@@ -49,6 +49,7 @@ LAYOUTS = {
         "loss",
     ],
     "three files": pair,
+    "remarks": lambda save: pair(save, EFFECTS.assign(remark="checked")),
     "row numbers": lambda save: pair(save, index=True),
     "a named counter": lambda save: pair(save, index=True, index_label="iteration"),
     "decimal commas": lambda save: pair(save, sep=";", decimal=","),

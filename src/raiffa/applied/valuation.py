@@ -43,14 +43,18 @@ class Valuation(Result):
     def headline(self) -> str:
         return self.decision.headline()
 
+    def describe(self) -> list[Block]:
+        return [self.headline(), *self.details()]  # each part gives its own accuracy
+
     def details(self) -> Iterator[Block]:
         yield from self.decision.details()
+        yield str(self.accuracy)
         if self.cea is not None:
             yield f"The payoff is net benefit, at a willingness to pay of {show(self.wtp)}."
             yield from self.cea.details()
         whom = "per person" if self.population == 1 else f"for {self.population:,.0f} people"
         yield Heading(f"The value of information, {whom}")
-        yield self.evpi.headline()
+        yield f"{self.evpi.headline()} Its standard error is {show(self.evpi.accuracy.error)}."
         if isinstance(self.evppi, Ranking):
             yield from (self.evppi.headline(), *self.evppi.details())
         for name, answers in self.studies.items():

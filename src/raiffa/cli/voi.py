@@ -72,7 +72,7 @@ def voi(
 def _study(text: str) -> Any:
     from raiffa.files.notation import read_experiment
 
-    with located(f"--study {text}"):
+    with located("--study"):
         return read_experiment(text)
 
 

@@ -27,14 +27,14 @@ class Simulation:
 
     def add_parameters(self, table: Columns) -> None:
         """Take every column of a table of its own as a parameter."""
-        drawn = len(next(iter((self.benefits or self.costs).values())))
-        if len(table) != drawn:
+        size = len(next(iter((self.benefits or self.costs).values())))
+        if len(table) != size:
             raise RaiffaError(
-                f"{table.source} has {len(table):,} draws, but the outcomes have {drawn:,}: "
-                f"draw {min(len(table), drawn) + 1:,} is in only one of them"
+                f"{table.source} has {len(table):,} draws, but the outcomes have {size:,}: "
+                f"draw {min(len(table), size) + 1:,} is in only one of them"
             )
         self.notes += _notes(table)
-        added = self._parameters(table, self._drawn(table, table.names))
+        added = self.inputs(table, self.drawn(table, table.names))
         with located(table.source):
             distinct("parameter", [*self.parameters, *added])
         self.parameters |= added
@@ -46,7 +46,18 @@ class Simulation:
             raise RaiffaError(f"there is no column {name!r} of weights among {listing(holder)}")
         self.weights = holder.pop(name)
 
-    def _drawn(self, table: Columns, names: Sequence[str]) -> list[str]:
+    def outcomes(self, table: Columns) -> dict[str, Array]:
+        """A column for each strategy. One of remarks is left out, but an empty one is missing draws."""
+        remarks = [name for name in table.names if not table.is_numeric(name) and any(table.text(name))]
+        self.notes += [f"{table.source}: column {name!r} holds text, and is left out." for name in remarks]
+        names = self.drawn(table, [name for name in table.names if name not in remarks])
+        if not names:
+            raise RaiffaError(
+                f"{table.source} has no column of draws: expected one of numbers for each action"
+            )
+        return _numbers(table, names)
+
+    def drawn(self, table: Columns, names: Sequence[str]) -> list[str]:
         """The columns, less any that only numbers the rows."""
         counters = [name for name in names if _counts_rows(table, name)]
         self.notes += [
@@ -54,7 +65,8 @@ class Simulation:
         ]
         return [name for name in names if name not in counters]
 
-    def _parameters(self, table: Columns, names: Sequence[str]) -> dict[str, Array]:
+    def inputs(self, table: Columns, names: Sequence[str]) -> dict[str, Array]:
+        """Columns of parameters. Words become codes, unless they are too many to be categories."""
         columns = _numbers(table, [name for name in names if table.is_numeric(name)])
         for name in [name for name in names if name not in columns]:
             words = table.text(name)
@@ -79,9 +91,7 @@ def from_pair(costs: Columns, effects: Columns) -> Simulation:
             f"{longer.place(len(shorter), longer.names[0])} has no partner"
         )
     read = Simulation(notes=_notes(costs) + _notes(effects))
-    read.costs, read.effects = (
-        _numbers(table, read._drawn(table, table.names)) for table in (costs, effects)
-    )
+    read.costs, read.effects = read.outcomes(costs), read.outcomes(effects)
     if len(read.costs) != len(read.effects):
         raise RaiffaError(
             f"{costs.source} has {len(read.costs)} strategies ({listing(read.costs)}), but "
@@ -102,13 +112,13 @@ def from_table(table: Columns, benefits: str = "", costs: str = "", effects: str
     if named := [name for names in lists for name in names]:
         distinct("column", named)
         read.benefits, read.costs, read.effects = (_numbers(table, names) for names in lists)
-        others = read._drawn(table, [name for name in table.names if name not in named])
-        read.parameters = read._parameters(table, others)
+        others = read.drawn(table, [name for name in table.names if name not in named])
+        read.parameters = read.inputs(table, others)
     elif set(HEEMOD) <= set(table.names):
         _pivot(table, read)
     else:
         _refuse_costs_and_effects(table)
-        read.benefits = _numbers(table, read._drawn(table, table.names))
+        read.benefits = read.outcomes(table)
     return read
 
 
