@@ -23,6 +23,8 @@ __all__ = ["Custom", "Exponential", "Log", "Power", "Utility", "as_utility"]
 class Utility:
     """An increasing function of the payoff."""
 
+    wealth_free = False  # whether a sure payment changes no preference
+
     def __call__(self, payoffs: Any) -> Array:
         raise NotImplementedError
 
@@ -70,6 +72,7 @@ class Exponential(Utility):
     """
 
     tolerance: float
+    wealth_free = True
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "tolerance", float(number(self.tolerance, "the risk tolerance")))

@@ -96,7 +96,7 @@ class Provider:
             loss = np.where(np.isfinite(loss), loss, np.abs(loss[np.isfinite(loss)]).max(initial=1) * 2)
             return loss - loss.min(axis=0) + 1e-4 * np.abs(loss).max(axis=0)
 
-        outcomes, marginal = foresee(self.problem.believed(), experiment).nodes(regret)
+        outcomes, marginal = foresee(self.problem.believed(), experiment).nodes(regret, smooth=True)
         return outcomes, marginal, self.loss(experiment, outcomes, spent)
 
     def outlook(self, experiment: Any, spent: Any = 0) -> tuple[Array, Array, Array]:
@@ -162,21 +162,28 @@ class Reweighting(Provider):
     def __init__(self, problem: Problem, rng: Any = None, exact: bool = True, perfect: bool = False) -> None:
         self.problem, self._rng, self.is_exact, self._perfect = problem, rng, exact, perfect
         self._last: tuple[Any, Scenarios, Array] | None = None
+        self._breaks = np.empty(0)
         belief: Any = problem.belief
         self._moving = len(belief.names) < 2 and isinstance(belief.unknown(None), Continuous)
 
     def _cases(self, experiment: Any, outcomes: Array) -> tuple[Scenarios, Array]:
         """The scenarios, with nodes placed for these outcomes, and the measured value in each."""
+        size = experiment.n * self.problem.stakes.counts
         breaks = experiment.near(outcomes) if self._moving else np.empty(0)
-        key = (experiment.n * self.problem.stakes.counts, breaks.tobytes())
-        if self._last is None or self._last[0] != key:
+        if self._last is None or self._last[0] != size or not np.isin(breaks, self._breaks).all():
+            if self._moving:  # nodes for the usual outcomes too, so that later calls can use these again
+                usual = experiment.around(self.problem.believed().unknown(None).grid(64))
+                breaks = self._breaks = np.union1d(breaks, usual if len(usual) < 200 else ())
             scenarios = self.problem.scenarios(experiment.n, breaks, self._rng)
             theta = experiment.theta(scenarios.states, scenarios.values)
             if self._perfect:
                 scenarios = replace(scenarios, loss=scenarios.loss.min(axis=0, keepdims=True))
             if not self.is_exact:
                 scenarios = replace(scenarios, loss=floats(scenarios.loss), prior=floats(scenarios.weights))
-            self._last = (key, *(self._pooled(scenarios, theta) if scenarios.batches else (scenarios, theta)))
+            self._last = (
+                size,
+                *(self._pooled(scenarios, theta) if scenarios.batches else (scenarios, theta)),
+            )
         return self._last[1:]
 
     def _pooled(self, scenarios: Scenarios, theta: Array) -> tuple[Scenarios, Array]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from raiffa.analysis.decide import as_problem, decide, measure
 from raiffa.analysis.information import evpi, people
-from raiffa.analysis.preposterior import is_simulated, provider
+from raiffa.analysis.preposterior import Conjugacy, Provider, is_simulated, provider
 from raiffa.analysis.rules import Rule, bayes_rule
 from raiffa.errors import RaiffaError
 from raiffa.experiments.base import as_experiment
@@ -21,7 +21,7 @@ from raiffa.result import Accuracy, Block, Result, Table, frozen, show, spell
 from raiffa.result.charts import Chart, Guide, Line, Points
 
 MAX_TRIED = 100_000  # sizes, where each must be tried
-WHOLE = 300  # sizes up to which the curve has every one
+WHOLE = 1000  # sizes up to which the curve has every one, or a tenth of that where each needs quadrature
 LONGEST = 10**9  # the largest sample that is considered
 
 
@@ -68,7 +68,16 @@ class _Search:
     def _after(self) -> Callable[[Any, float], Any]:
         if self.problem.estimand:
             return lambda run, spent: bayes_rule(self.problem, run).expected
-        return provider(self.problem, self.experiment, self.rng, exact=False).after
+        return self._provider.after
+
+    @cached_property
+    def _provider(self) -> Provider:
+        return provider(self.problem, self.experiment, self.rng, exact=False)
+
+    @property
+    def summed(self) -> bool:
+        """Whether a size is valued with no quadrature over the unknown."""
+        return self.problem.states is not None or isinstance(self._provider, Conjugacy)
 
     @cached_property
     def ceiling(self) -> float:
@@ -143,7 +152,9 @@ class _Search:
     def _bound(self, low: int, high: int) -> float:
         """The most that a size between these can net: the value of the larger, at the price of the least."""
         least = self.price(low + 1)
-        return (self.gain(high, least) if self.problem.utility else self.net(high) + self.price(high)) - least
+        if self.problem.utility and not self.problem.utility.wealth_free:
+            return self.gain(high, least) - least
+        return self.net(high) + self.price(high) - least
 
     def simulate(self, most: int, executor: Any) -> None:
         from raiffa.analysis.regression import study_curve
@@ -169,7 +180,7 @@ class SampleSize(Result):
         expected: The payoff or loss with that sample, its cost included, for the whole population.
         net: Its gain over deciding now.
         rule: The Bayes rule at that size.
-        curve: The net gain by size: every size up to 300, and beyond that a selection.
+        curve: The net gain by size: every size, or a selection where they are very many.
     """
 
     problem: Problem
@@ -203,9 +214,11 @@ class SampleSize(Result):
     def curve(self) -> dict[int, float]:
         search = self._search
         if not search.errors:
-            kinds = len(getattr(self.experiment, "labels", ()))
-            last = max(max(search.nets), min(self._most, 4 * self.n + 25) if kinds < 4 else 0)
-            for n in np.unique(np.linspace(0, last, min(last, WHOLE if last <= WHOLE else 60) + 1).round()):
+            few_kinds = len(getattr(self.experiment, "labels", ())) < 4
+            last = max(*search.nets, min(self._most, 4 * self.n + 25) if few_kinds else 0)
+            quick = self.experiment.discrete and not self.problem.estimand and few_kinds and search.summed
+            whole = last <= (WHOLE if quick else WHOLE / 10)
+            for n in range(last + 1) if whole else np.linspace(0, last, 60).round():
                 search.net(int(n))
         return dict(sorted(search.nets.items()))
 

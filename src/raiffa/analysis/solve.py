@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property, singledispatch
+from importlib import import_module
 from typing import Any
 
 from raiffa.analysis.decide import as_problem, decide
@@ -33,23 +34,31 @@ def solve(
     options = {name: value for name, value in options.items() if value is not None}
     if not as_problem(problem, "solve").has_prior:
         return Solution(problem, None, None, {}, options)
-    proper = problem.belief is None or problem.belief.is_proper()
+    decision = _now(problem)
     appraisals = {}
     for name, experiment in problem.experiments.items():
         with located(f"experiment {name!r}"):
-            appraisals[name] = _appraise(problem, experiment, horizon, proper)
+            appraisals[name] = _appraise(problem, experiment, horizon, decision is not None)
     if horizon is not None and not any(each.sequential for each in appraisals.values()):
         raise RaiffaError(
             "a horizon needs an experiment that can be repeated: a family, or a table with n or max_n"
         )
-    if not proper and appraisals:
-        return Solution(problem, None, None, appraisals, options)
-    return Solution(problem, decide(problem), evpi(problem), appraisals, options)
+    return Solution(problem, decision, decision and evpi(problem), appraisals, options)
 
 
-def _appraise(problem: Problem, experiment: Any, horizon: int | None, proper: bool) -> "Appraisal":
+def _now(problem: Problem) -> Any:
+    """The decision without data. A vague prior may give no estimate, though every posterior does."""
+    try:
+        return decide(problem)
+    except RaiffaError:
+        if problem.estimand and problem.experiments:
+            return None
+        raise
+
+
+def _appraise(problem: Problem, experiment: Any, horizon: int | None, valued: bool) -> "Appraisal":
     rule = bayes_rule(problem, experiment)
-    if not proper:
+    if not valued:
         return Appraisal(rule, None, None, None)
     bounded = experiment.max_n is not None or (experiment.cost and not problem.stakes.counts)
     sized = experiment.repeatable and (experiment.cost or experiment.fixed_cost) and bounded
@@ -144,30 +153,27 @@ class Solution(Result):
         parts = [part.accuracy for part in (self.decision, self.evpi, *self.experiments.values()) if part]
         return max(parts or [self.criteria.accuracy], key=lambda each: (not each.exact, each.error))
 
+    def _ask(self, question: str, applies: bool = True, **options: Any) -> Any:
+        """A question about a table, whose module is loaded only if it applies."""
+        if not (applies and (self.problem.states is not None or options)):
+            return None
+        return getattr(import_module(f"raiffa.analysis.{question}"), question)(self.problem, **options)
+
     @cached_property
     def criteria(self) -> Any:
-        from raiffa.analysis.criteria import criteria
-
-        wanted = self.problem.states is not None or self._options
-        return criteria(self.problem, **self._options) if wanted else None
+        return self._ask("criteria", **self._options)
 
     @cached_property
     def dominance(self) -> Any:
-        from raiffa.analysis.dominance import dominance
-
-        return dominance(self.problem) if self.problem.states is not None else None
+        return self._ask("dominance")
 
     @cached_property
     def minimax(self) -> Any:
-        from raiffa.analysis.minimax import minimax
-
-        return minimax(self.problem) if self.problem.states is not None else None
+        return self._ask("minimax")
 
     @cached_property
     def sensitivity(self) -> Any:
-        from raiffa.analysis.sensitivity import sensitivity
-
-        return sensitivity(self.problem) if self.problem.states is not None and self.decision else None
+        return self._ask("sensitivity", self.problem.has_prior)
 
     def _further(self) -> dict[str, Any]:
         """The follow-up questions that are quick enough to answer unasked."""

@@ -67,8 +67,13 @@ class Belief:
         """Points in every part of the mass, down a new first axis. Even an improper belief has them."""
         return self.grid(256)
 
-    def nodes(self, function: Function | None = None, breaks: Sequence[float] = ()) -> tuple[Array, Array]:
-        """Points and weights for one case, good for the expectation of each row of function(points)."""
+    def nodes(
+        self, function: Function | None = None, breaks: Sequence[float] = (), smooth: bool = False
+    ) -> tuple[Array, Array]:
+        """Points and weights for one case, good for the expectation of each row of function(points).
+
+        A `smooth` function has no feature much narrower than the belief, and is not searched for one.
+        """
         raise NotImplementedError
 
     def mean(self) -> Any:

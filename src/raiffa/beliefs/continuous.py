@@ -14,7 +14,8 @@ from raiffa.numeric.minima import Optimum, lowest
 from raiffa.numeric.quadrature import Region
 from raiffa.result import Accuracy
 
-FINE = 256  # panels to start from, where a function may have narrow features that nobody has named
+FINE = 512  # panels on which a function is searched for steps, kinks and narrow peaks
+COARSE = 24  # panels from which a rule then starts
 
 
 class Continuous(Belief):
@@ -58,10 +59,15 @@ class Continuous(Belief):
         mass, total = quadrature.integrate(integrand, self.region, given, breaks)
         return total / mass
 
-    def nodes(self, function: Function | None = None, breaks: Sequence[float] = ()) -> tuple[Array, Array]:
+    def nodes(
+        self, function: Function | None = None, breaks: Sequence[float] = (), smooth: bool = False
+    ) -> tuple[Array, Array]:
         self.single("this question")
-        marks = np.concatenate([self.grid(FINE), breaks])
-        inside = marks[(self.support[0] < marks) & (marks < self.support[1])]
+        low, high = self.support
+
+        def within(*marks: Any) -> Region:
+            every = np.concatenate(marks)
+            return self.region._replace(landmarks=every[(low < every) & (every < high)])
 
         def integrand(theta: Array) -> Array:
             density = np.exp(self.logpdf(theta.ravel()))
@@ -71,7 +77,8 @@ class Continuous(Belief):
             values[0], values[1:, alive] = density, rows * density[alive]
             return values.reshape(-1, *theta.shape)
 
-        return quadrature.rule(integrand, self.region._replace(landmarks=inside), self.pdf)
+        found = () if smooth or not function else quadrature.features(integrand, within(self.grid(FINE)))
+        return quadrature.rule(integrand, within(self.grid(COARSE), found, breaks), self.pdf)
 
     def tilt(self, log_factor: Function, *arguments: Any, of: Any = None) -> Belief:
         return self._times(log_factor, arguments).proper("the posterior")

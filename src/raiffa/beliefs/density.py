@@ -138,7 +138,7 @@ class Density(Unnormalised):
     0.666667 0.500000
     """
 
-    _scan, _peaks = 2**13, 32
+    _scan, _peaks = 2**14, 32
 
     def __init__(
         self,

@@ -44,11 +44,13 @@ class Family(Design):
     def unstabilise(self, level: Array) -> Array:
         raise NotImplementedError
 
-    def around(self, theta: Array, steps: Sequence[int] = range(-8, 9)) -> Array:
-        """Values on a lattice with a step of three standard errors, some steps to each side of each theta."""
+    def around(self, theta: Array, steps: Sequence[int] = range(-4, 5)) -> Array:
+        """A lattice with a step of two to four standard errors, some steps to each side of each theta."""
         if not self.n:
             return np.empty(0)
-        step = 3 / np.sqrt(self.n)
+        step = 2 ** np.floor(
+            np.log2(4 / np.sqrt(self.n))
+        )  # a power of two, so that sizes share their lattices
         with np.errstate(all="ignore"):
             nearest = np.unique(np.round(self.stabilise(np.clip(floats(theta), *self.domain)) / step))
             values = self.unstabilise(np.unique(np.add.outer(nearest, steps)) * step)

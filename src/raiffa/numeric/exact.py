@@ -177,8 +177,12 @@ def dot(left: Array, right: Array) -> Any:
     """`left @ right`. Fractions are multiplied as integers and reduced once, which is many times quicker."""
     if not is_exact(left, right):
         return floats(left) @ floats(right)
-    (first, over_first), (second, over_second) = integers(left), integers(right)
-    return ratio(first @ second, over_first * over_second)
+    if left.ndim == right.ndim == 1:
+        return (left * right).sum()  # a posterior's denominator cancels against its marginal
+    rows, columns = map(integers, np.atleast_2d(left)), map(integers, right.reshape(len(right), -1).T)
+    (first, over_first), (second, over_second) = (zip(*each, strict=True) for each in (rows, columns))
+    over = np.multiply.outer(np.array(over_first, dtype=object), np.array(over_second, dtype=object))
+    return ratio(np.array(first) @ np.array(second).T, over).reshape(left.shape[:-1] + right.shape[1:])
 
 
 def public(value: Any) -> Any:

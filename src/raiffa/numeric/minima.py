@@ -31,6 +31,11 @@ def dips(values: Array, most: int) -> Array:
     """The rows of the lowest local minima in each column, the lowest first, repeated to fill."""
     padded = np.pad(values, [(1, 1)] + [(0, 0)] * (values.ndim - 1), constant_values=np.inf)
     is_dip = (values < padded[:-2]) & (values <= padded[2:])
+    if (is_dip & (values == padded[2:])).any():
+        # A level stretch is a dip only if the values rise at its far end. Otherwise it is a step on a slope.
+        index = np.arange(len(values)).reshape(-1, *(1,) * (values.ndim - 1))
+        last = np.minimum.accumulate(np.where(values != padded[2:], index, len(values) - 1)[::-1])[::-1]
+        is_dip &= values < np.take_along_axis(padded[2:], last, axis=0)
     count = int(np.clip(is_dip.sum(axis=0).max(), 1, most))
     rows = np.argsort(np.where(is_dip, values, np.inf), axis=0, kind="stable")[:count]
     return np.where(np.take_along_axis(is_dip, rows, axis=0), rows, rows[0])

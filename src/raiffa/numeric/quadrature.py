@@ -194,8 +194,24 @@ def _tails(last: Array, inner: Array, last_distance: Array, inner_distance: Arra
     """The integral beyond each last rung, of the power law through the two outermost values."""
     last, inner = last * last_distance, inner * inner_distance
     decay = np.log(np.abs(inner / last)) / np.abs(np.log(inner_distance / last_distance))
-    negligible = (np.abs(last) <= 1e-15 * scale[:, None]) & np.isfinite(last) & ~(np.abs(decay) < 1e-5)
+    # A bounded function, such as a cosine, may seem to grow between two points of a tail that has no mass.
+    bounded = np.abs(last) * scale[0] <= 1e3 * scale[:, None] * last[0]
+    negligible = (np.abs(last) <= 1e-15 * scale[:, None]) & (bounded | (decay > 1e-5)) & np.isfinite(last)
     return np.where(negligible, 0, np.where(decay > 1e-5, last / decay, last * np.inf))
+
+
+def features(integrand: Integrand, region: Region) -> Array:
+    """Edges that pin down what the region's own landmarks did not resolve, in one case.
+
+    They belong to the narrowest panel in each run of panels that had to be split.
+    """
+    (panels,) = partitions(integrand, region)
+    order = np.argsort(panels.left)
+    left, right, marks = panels.left[order], panels.right[order], region.landmarks
+    split = ~(np.isin(left, marks) & np.isin(right, marks)) & (marks.min() <= left) & (right <= marks.max())
+    width = np.pad(right - left, 1, constant_values=np.inf)
+    narrowest = split & (width[1:-1] < 0.9 * width[:-2]) & (width[1:-1] <= 1.1 * width[2:])
+    return np.concatenate([left[narrowest], right[narrowest]])
 
 
 def rule(integrand: Integrand, region: Region, density: Callable[[Array], Array]) -> tuple[Array, Array]:

@@ -176,6 +176,8 @@ class Problem:
             raise RaiffaError("a problem takes an experiment of one size n, not an array of them")
         if self.belief is not None and design.tractable:
             design.admit(self.belief)
+        if self.belief is not None and self.belief.names and design.tractable:
+            self.belief.unknown(design.of)
         if self.states is not None and design.tractable:
             design.theta(self.states, self.scenarios().values)
         if design.max_n is not None and self.n + design.n > design.max_n:

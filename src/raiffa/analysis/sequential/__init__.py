@@ -45,8 +45,8 @@ def sequential(problem: Problem, experiment: Any, horizon: int | None = None) ->
     if not limits:
         return _open_ended(problem, step, margin)
     runs = min(limits)
-    path = walk(provider(problem, step, exact=False), step, runs)
-    if runs > MAX_HORIZON or path.work(runs) > MAX_WORK:
+    path = walk(provider(problem, step, exact=False), step, runs) if runs <= MAX_HORIZON else None
+    if path is None or path.work(runs) > MAX_WORK:
         if horizon is None and step.cost and not problem.stakes.counts:
             return _open_ended(problem, step, margin, runs)
         raise RaiffaError(

@@ -1,0 +1,105 @@
+"""raiffa solve, estimate and example."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from raiffa.cli.example import examples
+
+approx = pytest.approx
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+def test_the_box_problem(cli):
+    run = cli("solve", EXAMPLES / "boxes.toml", "--steps")
+    for text in ("guess A only on two reds", "3/25", "16/19", "Joint probabilities", "Every rule"):
+        assert text in run.out
+    fields = cli("solve", EXAMPLES / "boxes.toml", "--json", "--horizon", 10).json
+    balls = fields["experiments"]["two balls"]
+    assert (fields["decision"]["action"], fields["evpi"]["value"], balls["rule"]["bayes_risk"]) == (
+        "guess B",
+        0.25,
+        0.12,
+    )
+    assert (balls["sample_size"]["n"], balls["sequential"]["expected"]) == (6, approx(1 - 0.06183252736))
+
+
+def test_the_lot(cli):
+    assert "Take 71 observations, then accept up to 2 of 71" in cli("solve", EXAMPLES / "lot.toml").out
+    assert (
+        cli("solve", EXAMPLES / "lot.toml", "--observe", "3/71", "--json").json["decision"]["action"]
+        == "reject"
+    )
+
+
+def test_the_plant(cli):
+    out = cli("solve", EXAMPLES / "plant.csv").out
+    assert all(text in out for text in ("Large plant", "86,000", "24,000"))
+
+
+def test_observing(cli):
+    fields = cli("solve", EXAMPLES / "boxes.toml", "--observe", "Red, red", "--json").json
+    assert (fields["decision"]["action"], fields["posterior"]["A"]) == ("guess A", approx(16 / 19))
+    assert cli("solve", EXAMPLES / "score.toml", "--observe", "115", "--json").json["decision"][
+        "action"
+    ] == approx(113.5)
+
+
+def test_an_estimate_from_a_prior_and_data(cli):
+    line = [
+        "estimate",
+        "--prior",
+        "normal(100, sd=15)",
+        "--model",
+        "normal(sd=10)",
+        "--data",
+        "110,112,118,120",
+    ]
+    assert cli(*line, "--loss", "linear(under=9, over=1)", "--json").json["action"] == approx(119.578933)
+    working = cli(*line, "--steps").out
+    assert all(
+        text in working for text in ("B = 0.1:", "normal(113.5, sd=4.74342)", "Bayes risk 22.5", "bias")
+    )
+    assert cli(*line, "--actions", "100..112", "--json").json["action"] == 112
+
+
+def test_estimates_from_public_draws(cli, outside):
+    for case in json.loads((outside / "draws" / "expected.json").read_text())["sets"].values():
+        files = [outside / "draws" / name for name in case["files"]]
+        chosen = [word for name in case["variables"] for word in ("--var", name)]
+        means = cli("estimate", *files, *chosen, "--json").json["action"]
+        assert means == approx({name: each["mean"] for name, each in case["variables"].items()})
+        assert "lp__" not in cli("estimate", *files, "--json").json["action"]
+
+
+@pytest.mark.parametrize("name", examples())
+def test_every_example_runs_as_it_is_printed(cli, tmp_path, name):
+    assert name in cli("example").out
+    (tmp_path / "p.toml").write_text(cli("example", name).out, encoding="utf-8")
+    assert cli("solve", tmp_path / "p.toml", "--steps").status == 0
+    assert "accuracy" in cli("solve", tmp_path / "p.toml", "--json").json
+
+
+def test_boxes_is_the_first_example_and_there_is_a_version(cli):
+    assert cli("example").out.startswith("boxes") and cli("--version").out == "raiffa 0.1.0\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        (["solve", "absent.toml"], "no such file"),
+        (["solve", EXAMPLES / "boxes.toml", "--observe", "blue"], "unknown outcome 'blue'"),
+        (["solve", EXAMPLES / "boxes.toml", "--sense", "loss"], "states a payoff"),
+        (["solve", EXAMPLES / "boxes.toml", "--memory", "limited"], "does not apply"),
+        (["solve", EXAMPLES / "boxes.toml", "--report", EXAMPLES / "boxes.toml"], "input"),
+        (["estimate"], "either files of draws"),
+        (["estimate", "--prior", "cauchy"], "does not exist"),
+        (["estimate", "--prior", "beta(1,1)", "--model", "binomial(n=10)", "--data", "3,4"], "n is 10"),
+        (["estimate", "--prior", "beta(1,1)", "--loss", "absolut"], "did you mean 'absolute'"),
+        (["example", "boxs"], "did you mean 'boxes'"),
+    ],
+)
+def test_a_refusal_is_one_message_and_status_two(cli, line, cause):
+    run = cli(*line)
+    assert (run.status, run.out, run.err.count("\n")) == (2, "", 1) and cause in run.err
