@@ -83,3 +83,22 @@ def test_a_flat_stretch_gives_its_ends():
 def test_one_long_column():
     values = np.random.default_rng(0).normal(size=300_000)
     assert estimate(values, losses.Huber(50)).action == pytest.approx(values.mean(), abs=1e-6)
+
+
+@pytest.mark.parametrize("values", [VALUES[:50, 0], VALUES[:, :3], np.asfortranarray(VALUES[:, :3])])
+def test_a_function_that_works_in_place_leaves_the_draws_alone(values):
+    def careless(theta, action):
+        theta -= action
+        return theta * theta
+
+    before = values.copy()
+    found = estimate(values, careless)
+    np.testing.assert_allclose(found.accuracy.error, estimate(before).accuracy.error, rtol=1e-4)
+    np.testing.assert_allclose(found.action, before.mean(axis=0), rtol=1e-5)
+    np.testing.assert_array_equal(values, before)
+
+
+def test_whole_numbers_under_a_function_of_single_numbers():
+    demand = np.random.default_rng(0).poisson([20, 60], size=(1001, 2))
+    expected = np.quantile(demand, 0.9, axis=0, method="inverted_cdf")
+    np.testing.assert_array_equal(estimate(demand, shortage, actions=int).action, expected)

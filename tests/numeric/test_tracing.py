@@ -38,7 +38,7 @@ TRACEABLE = {
 @pytest.mark.parametrize("name", TRACEABLE)
 def test_a_formula_gives_the_functions_values_on_new_points(name):
     formula, expected = trace(TRACEABLE[name], THETA[:5], ACTION[:5]), [*map(TRACEABLE[name], THETA, ACTION)]
-    np.testing.assert_allclose(formula(THETA, ACTION), expected, rtol=1e-12, atol=1e-15)
+    np.testing.assert_allclose(formula.evaluate(THETA, ACTION), expected, rtol=1e-12, atol=1e-15)
 
 
 def test_the_compiled_loop_sums_the_formula():

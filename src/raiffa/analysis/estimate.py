@@ -155,7 +155,8 @@ class Estimate(Result):
         if len(names) > 1:
             return f"These are the best estimates of {len(names):,} quantities under {self.loss}."
         action = " to ".join(spell(public(each)) for each in actions[:, 0])
-        return f"Estimate {names[0]} as {action}: under {self.loss}, its expected loss is {spell(public(losses[0]))}."
+        expected = spell(public(losses[0]))
+        return f"Estimate {names[0]} as {action}: under {self.loss}, its expected loss is {expected}."
 
     def details(self) -> Iterator[Block]:
         names, actions, losses = self._rows
@@ -207,8 +208,8 @@ class Estimate(Result):
             yield Chart("Estimates, within 90% intervals", [rows], "value")
             return
         best = float(actions[0, 0])
-        low, high = (float(np.ravel(parts[0].quantile(q))[0]) for q in (0.002, 0.998))
-        x = np.linspace(min(low, best), max(high, best), 81)
+        left, right = (float(np.ravel(parts[0].quantile(q))[0]) for q in (0.002, 0.998))
+        x = np.linspace(min(left, best), max(right, best), 81)
         marker = Guide(x=best, label=f"estimate {show(best)}")
         if hasattr(parts[0], "pdf"):
             yield Chart(

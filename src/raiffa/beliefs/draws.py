@@ -78,7 +78,10 @@ class Draws(Atoms):
 
     @property
     def method(self) -> str:  # type: ignore[override]
-        return f"Monte Carlo, over {self.count:,} {'weighted ' * (self._source.weights is not None)}draws"
+        return f"Monte Carlo, over {self._counted(self.count)}"
+
+    def _counted(self, count: int) -> str:
+        return f"{count:,} {'weighted ' * (self._source.weights is not None)}draw{'s' * (count > 1)}"
 
     @property
     def points(self) -> Array:  # type: ignore[override]
@@ -181,7 +184,7 @@ class Draws(Atoms):
         return super().log_expect(log_factor, *arguments, of=of) if found is None else found
 
     def fractile(self, q: Any) -> Optimum:
-        if self._plain or np.ndim(q):
+        if self._exact or np.ndim(q):
             return super().fractile(q)
         return Optimum(*self.summary(quantiles, q=float(q)))
 
@@ -218,14 +221,11 @@ class Draws(Atoms):
     def reweighted(self, weights: Array) -> Belief:
         """The same draws under other weights. Refused where too few of them would count."""
         shares = floats(weights)
-        effective, before = (
-            np.min(1 / np.square(shares).sum(axis=0)),
-            1 / np.square(floats(self.weights)).sum(),
-        )
+        effective, before = (np.min(1 / np.square(w).sum(axis=0)) for w in (shares, floats(self.weights)))
         if effective < min(MIN_EFFECTIVE, before / 4):
             raise RaiffaError(
-                f"reweighting leaves {effective:.1f} effective draws of {self.count:,}, too few to trust: the "
-                "data lie where there are hardly any. Make more draws, or sample from the posterior itself"
+                f"reweighting leaves {effective:.1f} effective draws of {self.count:,}, too few to trust: "
+                "the data lie where there are hardly any. Make more, or sample from the posterior itself"
             )
         if shares[0].size > 1 or shares.ndim > 1 + len(self.shape):
             return Reweighted(self, shares)
@@ -251,8 +251,7 @@ class Draws(Atoms):
 
     def __repr__(self) -> str:
         chains, quantities = self._source.chains, math.prod(self.shape)
-        drawn = f"{chains} chains of " * (chains > 1) + f"{self.count // chains:,} "
-        drawn += "weighted " * (self._source.weights is not None) + "draws"
+        drawn = f"{chains} chains of " * (chains > 1) + self._counted(self.count // chains)
         return f"Draws({drawn}{f', {quantities:,} quantities' * (quantities > 1)})"
 
 

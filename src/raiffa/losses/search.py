@@ -72,7 +72,7 @@ def _best(
 
 
 def _lowest_of_many(expected: Objective, grid: Array) -> Optimum:
-    """`lowest`, to a millionth of the best bracket: far inside any Monte Carlo error, in a third of the trials.
+    """`lowest`, to a millionth of the best bracket: far inside any Monte Carlo error, in fewer trials.
 
     It stops at the spacing of floats, so it is given the actions on a scale where floats are that far apart.
     """

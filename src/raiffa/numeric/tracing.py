@@ -39,7 +39,8 @@ SPELLINGS = {
     "where": "where({0} != 0, {1}, {2})",
     "clip": "np.minimum(np.maximum({0}, {1}), {2})",
 }
-POWERS = {  # that a negative number may have, or that are quicker than by logarithms
+# The powers that a negative number may have, or that are quicker than by logarithms.
+POWERS: dict[Any, str] = {
     **{k: f"({{0}} ** {k})" for k in range(9)},
     **{-k: f"(1 / {{0}} ** {k})" for k in range(1, 5)},
     0.5: "np.sqrt({0})",
@@ -56,7 +57,7 @@ class Formula(NamedTuple):
     constants: tuple[float, ...]
     scalar: bool  # whether the function itself takes only single numbers
 
-    def __call__(self, theta: Array, action: Array) -> Array:
+    def evaluate(self, theta: Array, action: Array) -> Array:
         names = {"np": np, "where": np.where, "theta": theta, "action": action, **_MATH}
         return eval(self.text, names | {f"c{i}": np.float64(c) for i, c in enumerate(self.constants)})
 
@@ -92,8 +93,11 @@ class Symbol(NDArrayOperatorsMixin):
         self.text, self._path = text, path
 
     def _apply(self, name: str, *operands: Any) -> "Symbol":
-        if name == "power" and isinstance(operands[1], Real) and operands[1] in POWERS:
-            return Symbol(POWERS[float(operands[1])].format(self.text), self._path)
+        # A whole power never goes by logarithms, which would refuse a negative base.
+        if name == "power" and not isinstance(operands[1], Symbol):
+            exponent = float(operands[1])
+            if exponent.is_integer() or exponent in POWERS:
+                return Symbol(POWERS[exponent].format(self.text), self._path)
         return Symbol(SPELLINGS[name].format(*map(self._path.spell, operands)), self._path)
 
     def __array_ufunc__(self, ufunc: Any, method: str, *operands: Any, **options: Any) -> Any:
@@ -120,7 +124,9 @@ def trace(function: Callable[..., Any], theta: Array, action: Array) -> Formula 
                 formula = Formula(text, tuple(constants), branched or rewritten)
                 theirs = np.array([function(*pair) for pair in zip(theta, action, strict=True)], dtype=float)
                 size = np.abs(theirs[np.isfinite(theirs)]).max(initial=0)
-                if np.allclose(formula(theta, action), theirs, rtol=1e-9, atol=1e-13 * size, equal_nan=True):
+                if np.allclose(
+                    formula.evaluate(theta, action), theirs, rtol=1e-9, atol=1e-13 * size, equal_nan=True
+                ):
                     return formula
         except Exception:  # whatever the function does with a symbol, it can still be called on numbers
             continue

@@ -8,7 +8,7 @@ import numpy as np
 
 from raiffa.numeric.exact import Array
 from raiffa.numeric.functions import evaluate
-from raiffa.numeric.summaries.matrix import TILE, Matrix, stretches
+from raiffa.numeric.summaries.matrix import LEAN, TILE, Matrix, stretches
 from raiffa.numeric.summaries.modes import modes
 from raiffa.numeric.summaries.quantiles import at_levels
 
@@ -66,7 +66,7 @@ def _long_run_variance(series: Array) -> Array:
 
 def of_means(matrix: Matrix) -> Array:
     """The error of the mean."""
-    return matrix.each(lambda tile, _: _average(matrix, tile, lambda draws: draws - tile[:, :1])[1])
+    return matrix.each(lambda tile, _: _average(matrix, tile, lambda draws: draws - tile[:, :1])[1], LEAN)
 
 
 def of_quantiles(matrix: Matrix, quantile: Array, q: float) -> Array:
@@ -85,7 +85,7 @@ def of_quantiles(matrix: Matrix, quantile: Array, q: float) -> Array:
         low, high = at_levels(tile, matrix.weights, np.nan_to_num(levels))
         return error * (high - low) / (levels[1] - levels[0])
 
-    return matrix.each(work)
+    return matrix.each(work, LEAN)
 
 
 def of_modes(matrix: Matrix) -> Array:
@@ -110,7 +110,7 @@ def of_modes(matrix: Matrix) -> Array:
             error = np.where(width > 0, width * noise / np.maximum(bend, noise), error)
         return error
 
-    return matrix.each(work)
+    return matrix.each(work, LEAN)
 
 
 def _upset(lead: Array, error: Array, distance: Array) -> Array:
@@ -132,7 +132,7 @@ def of_choices(matrix: Matrix, action: Array, rivals: Array, loss: Callable[...,
             error = np.fmax(error, _upset(*_average(matrix, tile, lead), (rival - at)[:, 0]))
         return error
 
-    return matrix.each(work)
+    return matrix.each(work, LEAN)
 
 
 def of_minimisers(matrix: Matrix, action: Array, loss: Callable[..., Any]) -> Array:
@@ -161,7 +161,7 @@ def of_minimisers(matrix: Matrix, action: Array, loss: Callable[..., Any]) -> Ar
             pending = pending[~valid | ((np.abs(np.log(factor)) > 0.4) & (round_ < ROUNDS))]
         return error
 
-    return matrix.each(work)
+    return matrix.each(work, LEAN)
 
 
 def _sandwich(

@@ -1,10 +1,12 @@
 """Draws by quantities, in whatever memory the user has them, read a tile at a time."""
 
+import math
 import zlib
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 from itertools import accumulate
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -14,8 +16,9 @@ from raiffa.numeric.kernels import repays
 from raiffa.numeric.summaries.threads import spread
 
 TILE = 1 << 16  # cells: with one temporary, a tile stays in a second-level cache of 1 MiB
+LEAN = TILE // 2
 WIDE = 32  # columns, from which a row is long enough for NumPy's inner loop and for whole lines of cache
-PER_THREAD = 64 * TILE  # cells of input for each thread past the second, so that tiles stay a small share
+PER_THREAD = 48  # tiles of input for each thread past the second, so that those in use stay a small share
 TRANSPOSING = 1.5e-9  # seconds per cell that the kernel saves
 LATTICE = 64  # rows and columns
 EVERY = slice(None)
@@ -28,10 +31,21 @@ class NotFinite(Exception):
         super().__init__(column, row, value)
 
 
+def read_only(values: Array) -> Array:
+    view = values.view()
+    view.flags.writeable = False
+    return view
+
+
 def as_blocks(variable: Array) -> list[Array]:
     """Chains x draws x any shape as views of chains x draws x columns, in the order of that shape."""
+    variable = read_only(variable)
+    if variable.ndim <= 3:
+        return [variable if variable.ndim == 3 else variable[..., None]] * bool(variable.size)
     try:
-        return [np.reshape(variable, (*variable.shape[:2], -1), copy=False)] if variable.size else []
+        return as_blocks(
+            np.reshape(variable, (*variable.shape[:2], math.prod(variable.shape[2:])), copy=False)
+        )
     except ValueError:  # no one stride runs through the columns
         return [block for index in range(variable.shape[2]) for block in as_blocks(variable[:, :, index])]
 
@@ -58,11 +72,13 @@ class Matrix:
         self.starts = [0, *accumulate(block.shape[2] for block in blocks)]
         self.columns = self.starts[-1]
         self.size = self.rows * self.columns
-        widest = max(blocks, key=np.size)
+        widest = max(blocks, key=attrgetter("size"))
         self._by_row = widest.shape[2] > 1 and abs(widest.strides[2]) < abs(widest.strides[1])
 
-    def _cut(self, columns: slice) -> list[Array]:
+    def _cut(self, columns: slice) -> Sequence[Array]:
         left, right, _ = columns.indices(self.columns)
+        if right - left == self.columns:
+            return self.blocks
         held = range(bisect_right(self.starts, left) - 1, bisect_right(self.starts, right - 1))
         return [self.blocks[i][..., max(left - self.starts[i], 0) : right - self.starts[i]] for i in held]
 
@@ -116,23 +132,31 @@ class Matrix:
         """A summary of these columns. Its arguments and its answer run over them along a last axis."""
         return summary(self, *arguments, **options)
 
-    def spread(self, work: Callable[[Any], Any], pieces: Sequence[Any]) -> list[Any]:
-        return spread(work, pieces, 1 if self.size < 4 * TILE else max(2, self.size // PER_THREAD))
+    def spread(self, work: Callable[[Any], Any], pieces: Sequence[Any], cells: int = TILE) -> list[Any]:
+        """`work` on pieces of about so many cells each, in as many threads as the input's size warrants."""
+        return spread(work, pieces, 1 if self.size < 4 * TILE else max(2, self.size // (PER_THREAD * cells)))
 
     def each(self, work: Callable[[Array, slice], Any], cells: int = TILE) -> Array:
         """`work(tile, columns)` on contiguous tiles of whole columns, joined along the last axis.
 
-        Tiles hold about `cells` draws, unless that would be a large share of the input.
+        Tiles hold about `cells` draws, unless that would be a large share of the input. Work that keeps many
+        temporaries asks for `LEAN` ones.
         """
         wanted = max(cells // self.rows, WIDE if self._by_row else 1)
         width = max(1, TILE // self.rows, min(wanted, self.columns // 32))
         compiled = self._by_row and width > 1 and repays("tiles", TRANSPOSING * self.size)
 
         def run(columns: slice) -> Any:
+            tile, start = self.read(columns, compiled=compiled), columns.start
             with np.errstate(all="ignore"):
-                return work(self.read(columns, compiled=compiled), columns)
+                if cells >= TILE:
+                    return work(tile, columns)
+                cuts = stretches(len(tile), max(1, cells // self.rows))
+                return np.concatenate(
+                    [work(tile[c], slice(start + c.start, start + c.stop)) for c in cuts], -1
+                )
 
-        return np.concatenate(self.spread(run, stretches(self.columns, width)), axis=-1)
+        return np.concatenate(self.spread(run, stretches(self.columns, width), width * self.rows), axis=-1)
 
     def total(self, work: Callable[[Array, slice, slice], Any], merge: Any = np.add) -> Array:
         """`work(tile, columns, rows)` on tiles of any shape, merged over rows and joined over columns."""

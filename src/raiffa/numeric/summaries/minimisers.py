@@ -67,7 +67,7 @@ class _Trials:
             return self.totals(tile, None if weights is None else weights[rows], actions)
 
         count = self.matrix.rows
-        total = part(EVERY) if count <= LONG else sum(self.matrix.spread(part, stretches(count, LONG)))
+        total: Any = part(EVERY) if count <= LONG else sum(self.matrix.spread(part, stretches(count, LONG)))
         return total / count if weights is None else total
 
     def _scanned(self, grid: Array) -> Array:
@@ -102,7 +102,7 @@ def _summation(matrix: Matrix, loss: Callable[..., Any]) -> Totals:
         return _in_numpy(loss)
     saving = OPERATION * matrix.size * (formula.text.count("(") + 2)
     if not repays(formula.text, saving, LOADING + COMPILING):
-        return _in_numpy(formula if formula.scalar else loss)
+        return _in_numpy(formula.evaluate if formula.scalar else loss)
     from raiffa.numeric.kernels.formula import compiled
 
     loop, constants = compiled(formula.text, len(formula.constants)), np.array(formula.constants, dtype=float)

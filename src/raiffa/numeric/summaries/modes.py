@@ -6,7 +6,7 @@ import numpy as np
 
 from raiffa.numeric.choice import TIE
 from raiffa.numeric.exact import Array
-from raiffa.numeric.summaries.matrix import TILE, Matrix, stretches
+from raiffa.numeric.summaries.matrix import LEAN, TILE, Matrix, stretches
 
 PILOT = 8192  # draws that tell the kind of a column and the width of its peak
 SHARE = 0.1  # of the draws, whose narrowest span measures that width
@@ -32,7 +32,7 @@ def modes(matrix: Matrix) -> Array:
             found[0, smooth], found[3, smooth] = peaks, bandwidth[smooth]
         return found
 
-    return matrix.each(work)
+    return matrix.each(work, LEAN)
 
 
 def _chosen(tile: Array, mask: Array) -> Array:

@@ -7,11 +7,11 @@ import numpy as np
 from raiffa.numeric.choice import TIE
 from raiffa.numeric.exact import Array
 from raiffa.numeric.kernels import repays
-from raiffa.numeric.summaries.matrix import TILE, WIDE, Matrix, stretches
+from raiffa.numeric.summaries.matrix import TILE, WIDE, Matrix, read_only, stretches
 
 LONG = 4 * TILE  # draws, past which a column is read in stretches and never held whole
 SHORT = 128  # draws, up to which NumPy sorts as quickly as it selects
-SELECTING, WEIGHING = 1.5e-9, 15e-9  # seconds per cell that the kernel saves, without and with weights
+SELECTING, WEIGHING = 3e-9, 20e-9  # seconds per cell that the kernel saves, without and with weights
 MARGIN = 4  # standard errors either side, in a bracket that is drawn from a sample
 
 
@@ -48,18 +48,10 @@ def _targets(matrix: Matrix, q: float) -> tuple[float, float]:
 def _counted(tile: Array, weights: Array | None, lower: float, upper: float) -> Array:
     from raiffa.numeric.kernels import select
 
+    # numba compiles apart for writable arrays, so it is only ever given the other kind.
     found = np.empty((4, len(tile)))
-    select.quantiles(
-        _read_only(tile), weights if weights is None else _read_only(weights), lower, upper, found
-    )
+    select.quantiles(read_only(tile), weights if weights is None else read_only(weights), lower, upper, found)
     return found
-
-
-def _read_only(values: Array) -> Array:
-    """numba compiles apart for writable arrays: one kind serves for both."""
-    view = values.view()
-    view.flags.writeable = False
-    return view
 
 
 def _partitioned(tile: Array, lower: int, upper: int) -> Array:

@@ -21,10 +21,12 @@ def alone() -> Iterator[None]:
 
 def spread(work: Callable[[Any], Any], pieces: Sequence[Any], most: int) -> list[Any]:
     """`work` on each piece, from at most so many threads. No pool outlives the call, so a fork is safe."""
+    if most < 2 or getattr(_this_thread, "alone", False):
+        return [work(piece) for piece in pieces]
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     count = min(most, cores, len(pieces))
-    if count < 2 or getattr(_this_thread, "alone", False):
-        return [work(piece) for piece in pieces]
+    if count < 2:
+        return spread(work, pieces, 1)
     from concurrent.futures import ThreadPoolExecutor
 
     def run(start: int) -> list[Any]:

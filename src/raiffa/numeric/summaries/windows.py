@@ -4,7 +4,7 @@ import numpy as np
 
 from raiffa.numeric.choice import TIE
 from raiffa.numeric.exact import Array
-from raiffa.numeric.summaries.matrix import Matrix
+from raiffa.numeric.summaries.matrix import LEAN, Matrix
 
 
 def windows(matrix: Matrix, tolerance: float) -> Array:
@@ -37,4 +37,4 @@ def windows(matrix: Matrix, tolerance: float) -> Array:
         high = ordered[each, first] + tolerance
         return np.array([np.minimum(ordered[each, past[each, first] - 1] - tolerance, high), high, best])
 
-    return matrix.each(work)
+    return matrix.each(work, LEAN)
