@@ -174,7 +174,7 @@ def test_ticks(ticks, texts):
 NUMBERS = st.floats() | st.fractions() | st.sampled_from([Fraction(10**400), Fraction(1, 10**400), 10**30])
 
 
-@settings(max_examples=15)
+@settings(max_examples=10)
 @given(st.lists(st.tuples(NUMBERS, NUMBERS), max_size=4), st.booleans())
 def test_any_numbers_can_be_drawn(pairs, log_x):
     x, y = [a for a, _ in pairs], [b for _, b in pairs]

@@ -16,21 +16,21 @@ from raiffa.present.labels import MAX_NAMES, Labeller
 from raiffa.present.lettering import width
 from raiffa.present.panel import Panel
 from raiffa.present.scales import Scale, coordinates
-from raiffa.present.style import INK, MUTED, Palette
+from raiffa.present.style import MUTED, Palette
 from raiffa.result.charts import Band, Chart, Guide, Line, Points, Polygon
 
 CLOUD = 150  # more points than this are drawn small and faint, as one image
 MAX_POINTS = 20_000  # past this, points that would hide each other are drawn once
 _CELLS = 300  # across an axis, in each of which one such point is kept
 _Y_TICKS = 6
-_FAINT: dict[str, Any] = {"markersize": 2.4, "markeredgewidth": 0, "alpha": 0.35, "rasterized": True}
+_FAINT: dict[str, Any] = {"markersize": 2.4, "markeredgewidth": 0, "alpha": 0.3, "rasterized": True}
 _FIELDS = ("x", "y", "low", "high")
 
 
 def draw_curves(chart: Chart, axes: Axes, room: float, palette: Palette) -> Panel:
     marks = [_in_floats(mark) for mark in chart.marks]
-    palette.begin(mark.label for mark in marks if not isinstance(mark, Guide))
-    named = any(len(getattr(mark, "names", ())) for mark in marks)
+    palette.begin((mark.label for mark in marks if not isinstance(mark, Guide)), _overlaid(marks))
+    named = any(len(getattr(mark, "names", ())) or (isinstance(mark, Guide) and mark.label) for mark in marks)
     dotted = any(isinstance(mark, Points) for mark in marks)
     x = Scale.over(_values(marks, "x"), chart.log_x).padded(*[0.05 if dotted else 0.02] * 2)
     y = Scale.over(_values(marks, "y", "low", "high")).padded(0.04, 0.12 if named else 0.06)
@@ -45,6 +45,8 @@ def draw_curves(chart: Chart, axes: Axes, room: float, palette: Palette) -> Pane
     panel.y_label(chart.y_label)
 
     plane = Plane(panel, x, y, palette, Labeller(panel))
+    for level in y.share(y.ticks(_Y_TICKS)[0]) * panel.height:
+        plane.labeller.avoid_line(np.array([0, panel.width]), np.array([level, level]), cost=0.01)
     entries: dict[str, Artist] = {}
     for mark in marks:
         if (key := plane.draw(mark)) is not None and mark.label:
@@ -57,6 +59,15 @@ def draw_curves(chart: Chart, axes: Axes, room: float, palette: Palette) -> Pane
 def overhang(scale: Scale, length: float) -> float:
     """The room that the last tick's label may need beyond the end of an axis."""
     return max(map(width, scale.ticks(scale.fitting(length))[1]), default=0) / 2 + 2
+
+
+def _overlaid(marks: Sequence[Any]) -> set[str]:
+    """The labels of strong marks that lie on others: dashes that trace lines, and points over a cloud."""
+    scatters = [mark for mark in marks if isinstance(mark, Points)]
+    cloudy = any(len(each.x) > CLOUD for each in scatters)
+    over: list[Any] = [each for each in scatters if cloudy and len(each.x) <= CLOUD]
+    traces: list[Any] = [mark for mark in marks if isinstance(mark, Line) and mark.dashed]
+    return {mark.label for mark in [*over, *traces] if mark.strong}
 
 
 def _in_floats(mark: Any) -> Any:
@@ -92,7 +103,7 @@ class Plane:
         (drawn,) = self.panel.axes.plot(
             line.x,
             line.y,
-            color=INK if tracing else self.palette.colour(line.label, line.strong),
+            color=self.palette.colour(line.label, line.strong),
             linewidth=2.2 if line.strong else 1.4,
             linestyle=(0, (1, 2)) if tracing else "--" if line.dashed else self.palette.dash(line.label),
             drawstyle="steps-post" if line.step else "default",
@@ -152,7 +163,7 @@ class Plane:
         look = guide_look(guide)
         if not np.isnan(x):
             self.panel.axes.axvline(guide.x[0], **look)
-            self.labeller.avoid_line(np.array([x, x]), np.array([0, self.panel.height]))
+            self.labeller.avoid_line(np.array([x, x]), np.array([0, self.panel.height]), cost=3)
         if not np.isnan(y):
             self.panel.axes.axhline(guide.y[0], **look)
             self.labeller.avoid_line(np.array([0, self.panel.width]), np.array([y, y]))
@@ -166,7 +177,9 @@ class Plane:
         scatters = sorted((mark for mark in marks if isinstance(mark, Points)), key=lambda m: not m.strong)
         seen = set()
         for points in scatters:
-            for spot in islice(zip(points.names, *self._at(points.x, points.y), strict=False), MAX_NAMES):
+            # A lone point may lie under another, where the legend would not find it.
+            names = points.names if len(points.names) or len(points.x) != 1 else [points.label]
+            for spot in islice(zip(names, *self._at(points.x, points.y), strict=False), MAX_NAMES):
                 if spot not in seen:
                     seen.add(spot)
                     self.labeller.name_point(*spot)

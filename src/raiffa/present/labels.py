@@ -11,7 +11,7 @@ from raiffa.present.panel import Panel
 from raiffa.present.style import INK, MUTED
 
 MAX_NAMES = 40  # tried for one scatter: more cannot be read
-BACKING = {"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 0.5}
+BACKING = {"facecolor": "white", "edgecolor": "none", "alpha": 0.85, "pad": 0.5}
 _SIDES = np.array([(1, 1), (1, 0), (0, 1), (-1, 1), (1, -1), (-1, 0), (0, -1), (-1, -1)])
 _REACHES = (5, 16, 30, 48)  # from a point to its name; past the first, a thread joins them
 _MOST_INK = 2000  # sampled places of one mark

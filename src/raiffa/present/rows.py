@@ -98,7 +98,13 @@ def _figures(bars: Bars) -> list[tuple[str, bool, float]]:
     """For each bar, its value as text, whether that goes on its left, and where the bar ends."""
     leftward = _column(bars, "values") < _column(bars, "starts")
     ends = np.where(leftward, *_reach(bars))
-    return list(zip(map(brief, bars.values[:MAX_ROWS]), leftward, ends, strict=True))
+    sizes = np.abs(_column(bars, "values"))
+    rounding = sizes < 1e-13 * sizes.max(where=np.isfinite(sizes), initial=0)
+    texts = (
+        "0" if tiny and isinstance(value, float) else brief(value)
+        for value, tiny in zip(bars.values, rounding, strict=False)
+    )
+    return list(zip(texts, leftward, ends, strict=True))
 
 
 def _with_room(scale: Scale, bars: Sequence[Bars], length: float) -> Scale:
@@ -125,7 +131,7 @@ def _bars(panel: Panel, bars: Bars, rows: Array, thickness: float, colour: str, 
     for row, (text, leftward, end) in compress(zip(rows, _figures(bars), strict=True), written):
         place = panel.offset(-3 if leftward else 3, 0, axes.transData)
         side = "right" if leftward else "left"
-        axes.text(end, row, text, ha=side, va="center_baseline", transform=place, bbox=BACKING)
+        axes.text(end, row, text, ha=side, va="center_baseline", transform=place, bbox=BACKING | {"alpha": 1})
 
 
 def _intervals(axes: Axes, scale: Scale, mark: Intervals, rows: Array) -> dict[str, Artist]:

@@ -1,6 +1,6 @@
 """The one style of every picture."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -14,7 +14,7 @@ INK, MUTED, FAINT, GRID = "#1d2733", "#566270", "#a9b4c0", "#e6eaee"
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#882255", "#332288")
 ACCENT = COLOURS[0]
 DASHES = ("-", "-.", ":")  # tell apart the series that share a colour
-SYMBOLS = "osD^v"
+SYMBOLS = "osDPX"
 
 
 def styled() -> AbstractContextManager[Any]:
@@ -45,24 +45,28 @@ def styled() -> AbstractContextManager[Any]:
 
 
 class Palette:
-    """Gives each label its look, which it keeps through a run of charts that share labels."""
+    """Gives each label its look, which it keeps in all the charts of a result."""
 
     def __init__(self) -> None:
-        self._places: dict[str, int] = {}
+        self._families: list[dict[str, int]] = []  # of labels that appear together
+        self.begin(())
 
-    def begin(self, labels: Iterable[str]) -> None:
-        """Start on a chart with these labels."""
-        named = [label for label in dict.fromkeys(labels) if label]
-        if named and self._places.keys().isdisjoint(named):
-            self._places = {}
+    def begin(self, labels: Iterable[str], inked: Collection[str] = ()) -> None:
+        """Start on a chart with these labels. The `inked` ones lie over the others, and are black."""
+        named = [label for label in dict.fromkeys(labels) if label and label not in inked]
+        self._places = next((each for each in self._families if not each.keys().isdisjoint(named)), {})
+        if not self._places:
+            self._families.append(self._places)
         for label in named:
             self._places.setdefault(label, len(self._places))
-        self._alone = not named
+        self._inked = inked
 
     def colour(self, label: str, strong: bool = False) -> str:
+        if label in self._inked:
+            return INK
         if label:
             return COLOURS[self._places[label] % len(COLOURS)]
-        return ACCENT if self._alone else INK if strong else FAINT
+        return ACCENT if not self._places else INK if strong else MUTED
 
     def dash(self, label: str) -> str:
         return DASHES[self._places.get(label, 0) // len(COLOURS) % len(DASHES)]
