@@ -228,6 +228,7 @@ def test_the_sense_that_is_asked_for_wins(read):
         (PLANT.replace("0,0,0\n", "-,-,-\n"), "cell B4 .* is a dash"),
         ("Payoff,a,b\nx,oops,1\ny,2,3\n", "cell B2 .* is 'oops'"),
         (PLANT.replace("0.5", ""), r"cell C5 \(the probability of Medium\) is empty"),
+        (CHANCES.replace("0.3", "n/a") + HEADER + ACTIONS, "cell B1 .* is 'n/a'"),
         (PLANT.replace("0.5", "0.4"), r"row 5\) sums to 0.9"),
         (PLANT.replace("Small", "Large"), "cell A2 and cell A3 both name the action 'Large'"),
         (PLANT.replace("Small", ""), "row 3 has numbers but no name"),

@@ -22,6 +22,13 @@ def test_numbers_are_correctly_rounded(style):
     assert read_large("\n".join(texts).encode()).plain[:, 0].tolist() == list(map(float, texts))
 
 
+def test_an_endless_row_is_refused(monkeypatch):
+    monkeypatch.setattr(large, "BLOCK", 16)
+    monkeypatch.setattr(large, "MAX_LINE", 64)
+    with pytest.raises(RaiffaError, match=r"row 2 .* is longer than"):
+        read_large(b"a,b\n" + b"1," * 100)
+
+
 PIECES = [
     "1",
     "25",

@@ -48,6 +48,8 @@ def _label(page: Page, row: int, before: int) -> str:
 
 def _is_chances(page: Page, row: int, probe: list[int]) -> bool:
     label = _label(page, row, probe[0])
+    if names_probability(_label(page, row, probe[0] - 1)):  # its first number may be mistyped
+        return True
     name, _, stated = split_probability(label)
     return is_probability_line(page, row, "" if stated and not name else label, probe)
 

@@ -51,12 +51,11 @@ class LargeGrid(Grid):
         width, length = 0, BLOCK
         while (start := self._offsets[-1]) < size:
             text, last = self._fetch(start, length), start + length >= size
-            ends = np.empty(len(text) + 1, np.int64)
-            count, cells, lines = find_rows(np.frombuffer(text + b"\n", np.uint8), ord(self.separator), ends)
             # Only at the end of the file does the line feed added here end a row.
-            count -= bool(count and ends[count - 1] > len(text) and not last)
+            ended = np.frombuffer(text + b"\n", np.uint8)
+            count, end, cells, lines = find_rows(ended, ord(self.separator), len(text) + last)
             if not count:
-                if last or length > MAX_LINE:
+                if last or length >= MAX_LINE:
                     raise RaiffaError(
                         f"row {self._firsts[-1] + 1} has a quotation mark that is not closed, "
                         f"or is longer than {MAX_LINE // MB} MB"
@@ -64,11 +63,11 @@ class LargeGrid(Grid):
                 length *= 2
                 continue
             width = max(width, cells)
-            self._offsets.append(start + int(ends[count - 1]))
+            self._offsets.append(start + end)
             self._firsts.append(self._firsts[-1] + count)
             check_extent(self._firsts[-1], width, MAX_NUMBERS)
             if self._encoding is None and not text.isascii():
-                self._encoding = encoding_of(text[: ends[count - 1]])
+                self._encoding = encoding_of(text[:end])
                 self.notes += encoding_notes(self._encoding)
             if lines:
                 self._rows(len(self._offsets) - 2)  # refuses a stray quotation mark

@@ -43,9 +43,9 @@ def _cell_end(text: Array, at: int, separator: int) -> tuple[int, bool]:
 
 
 @njit(nogil=True, cache=True)
-def find_rows(text: Array, separator: int, ends: Array) -> tuple[int, int, bool]:
-    """Store where each row ends. Give their count, the most cells in one, and whether any cell has lines."""
-    at = count = widest = cells = 0
+def find_rows(text: Array, separator: int, stop: int) -> tuple[int, int, int, bool]:
+    """The rows that end by `stop`: their count and end, the most cells, and whether any has lines."""
+    at = count = end = widest = cells = 0
     broken = False
     while at < len(text):
         while text[at] == SPACE:
@@ -57,10 +57,11 @@ def find_rows(text: Array, separator: int, ends: Array) -> tuple[int, int, bool]
         cells += 1
         if text[at] != separator:
             at += text[at] == CR and text[at + 1] == LF
-            ends[count] = at + 1
-            count, widest, cells = count + 1, max(widest, cells), 0
+            if at >= stop:
+                break
+            count, end, widest, cells = count + 1, at + 1, max(widest, cells), 0
         at += 1
-    return count, widest, broken
+    return count, end, widest, broken
 
 
 @njit(inline="always")
