@@ -26,7 +26,6 @@ _TELLING = {
     "arm": "arm variant variation group testgroup version treatment bucket",
     "names": "id name group",
     "control": "control baseline original",
-    "total": "total totals grandtotal sum all overall",
 }
 _VALUES = {"se": "values", "trials": "successes", "exposure": "events"}
 _ANSWERS = {"yes": 1.0, "y": 1.0, "no": 0.0, "n": 0.0}
@@ -65,18 +64,6 @@ def _left_over(table: Columns, role: str, taken: Sequence[str | None], what: str
     if len(found) != 1:
         raise _ask(table, what, options)
     return found[0]
-
-
-def _without_total(table: Columns, label: str | None, summed: str, notes: list[str]) -> Columns:
-    """The table less a last row that is called a total, which is no group of its own."""
-    last = table.records(slice(-1, None))
-    if label is None or len(table) < 3 or not _tells(last.text(label)[0], "total"):
-        return table
-    rest = table.records(slice(-1))
-    if not np.isclose(rest.numbers([summed]).sum(), last.numbers([summed]).sum(), rtol=1e-3):
-        raise RaiffaError(f"{table.place(-1, label)} looks like a total, not a group: remove or rename it")
-    notes.append(f"The last row, {last.text(label)[0]!r}, is the sum of the others and was left out.")
-    return rest
 
 
 class GroupTable(NamedTuple):
@@ -129,7 +116,6 @@ def read_groups(table: Columns, values: str | None, names: str | None, **sizes: 
         *table.notes,
         f"The values are the column {values!r}, with {kind} {f'from {size!r}' if size else text}.",
     ]
-    table = _without_total(table, names, values, notes)
     used = {name: table.numbers([name])[:, 0] for name in (values, size) if name}
     labels = table.text(names) if names else range(1, len(table) + 1)
     arguments = {"values": used[values], kind: used[size] if size else float(text), "names": labels}
@@ -199,8 +185,6 @@ def read_arms(table: Columns, metric: str | None, arm: str | None, **named: str 
         + ", ".join(f"{role} in {columns[role]!r}" for role in roles if role in columns)
         + ".",
     ]
-    if size in columns:
-        table = _without_total(table, arm, columns[size], notes)
     names, index = _arms_of(table, arm, by_visitor=size not in columns)
     cells = {role: _amounts(table, name) for role, name in columns.items()}
     if size not in columns:
@@ -238,7 +222,8 @@ def _complete(
         found = {name for _, name in _telling(free, size, "trials")}
         if len(found) > 1:
             raise _ask(table, f"the {size}", f"--{size}")
-        columns |= dict.fromkeys([size] * len(found), next(iter(found), ""))
+        if found:
+            columns[size] = found.pop()
     wanted = ["revenue", *[outcome] * (size in columns)] if metric == "revenue" else [outcome]
     for role in wanted:
         if role not in columns:

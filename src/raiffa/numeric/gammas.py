@@ -9,19 +9,21 @@ LARGE = 100.0  # from here Stirling's series, to these terms, is exact in floats
 
 
 def _stirling(x: Array | float) -> Array | float:
-    inverse = 1 / x
+    inverse = 1 / np.maximum(x, LARGE)
     return inverse * (1 / 12 - inverse**2 * (1 / 360 - inverse**2 / 1260))
 
 
-def log_rise(a: float, counts: Array) -> Array:
+def log_rise(a: Array | float, counts: Array) -> Array:
     """log of (1 + 0/a) (1 + 1/a) ... (1 + (count - 1)/a), which is Γ(a + count) / (Γ(a) a^count).
 
     >>> float(np.exp(log_rise(2.0, np.array(3.0))).round(12))
     3.0
     """
-    if a < LARGE:
+    small = np.asarray(a < LARGE)
+    if small.all():
         return special.gammaln(a + counts) - special.gammaln(a) - counts * np.log(a)
-    return (a + counts - 0.5) * np.log1p(counts / a) - counts + (_stirling(a + counts) - _stirling(a))
+    series = (a + counts - 0.5) * np.log1p(counts / a) - counts + (_stirling(a + counts) - _stirling(a))
+    return np.where(small, log_rise(np.where(small, a, 1.0), counts), series) if small.any() else series
 
 
 def rise_rate(a: float, counts: Array) -> Array:

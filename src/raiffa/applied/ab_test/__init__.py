@@ -45,7 +45,7 @@ def ab_test(
 
     >>> test = ab_test({"A": (120, 2400), "B": (151, 2410)})
     >>> test.action, round(test.probability_best["B"], 4)
-    ('B', 0.9717)
+    ('B', 0.9716)
     """
     if not isinstance(arms, Mapping):
         raise RaiffaError("the arms are a mapping from each name to its numbers: {'A': (120, 2400), ...}")

@@ -42,12 +42,18 @@ def _upside(mean: Any, sd: Any) -> Any:
     return sd * np.exp(NORMAL.logpdf(z)) + mean * special.ndtr(z)
 
 
-def _best_fixed_size(mean: float, sd: float, noise: float, stakes: Stakes) -> float:
-    """About how many pairs the best test of one fixed size takes. It only sets the scale of the plan."""
+def _natural_size(mean: float, sd: float, noise: float, stakes: Stakes) -> tuple[float, bool]:
+    """The pairs in the best test of one fixed size and, if none pays, in the one that comes nearest.
+
+    It only sets the scale of the plan. The flag says whether it pays.
+    """
     pairs: Array = np.geomspace(1, stakes.audience / 2, 200)
     learnt = _upside(mean, sd / np.sqrt(1 + noise / (pairs * sd**2)))
-    net = stakes.value * ((stakes.audience - 2 * pairs) * learnt + pairs * mean) - 2 * stakes.cost * pairs
-    return float(pairs[net.argmax()]) if net.max() > 0 else 0.0
+    gain = stakes.value * (stakes.audience - 2 * pairs) * learnt
+    price = (2 * stakes.cost - stakes.value * mean) * pairs
+    if (gain > price).any():
+        return float(pairs[np.argmax(gain - price)]), True
+    return float(pairs[np.argmax(gain / price)] if (gain > 0).any() else min(noise / sd**2, pairs[-1])), False
 
 
 def plan_test(names: Sequence[Any], arms: Sequence[Posterior], leader: int, stakes: Stakes) -> "Stopping":
@@ -58,14 +64,14 @@ def plan_test(names: Sequence[Any], arms: Sequence[Posterior], leader: int, stak
     gaps = {i: (arm.mean - best.mean, math.sqrt(arm.variance + best.variance)) for i, arm in enumerate(arms)}
     rival = max((i for i in gaps if i != leader), key=lambda i: (_upside(*gaps[i]), gaps[i][0] / gaps[i][1]))
     (mean, sd), noise = gaps[rival], best.noise + arms[rival].noise
-    so_far, fixed = noise / sd**2, _best_fixed_size(mean, sd, noise, stakes)
-    pairs = stakes.batch // 2 if stakes.batch else _round(min(max(so_far, fixed) / 10, stakes.audience / 20))
-    if fixed > MAX_BATCHES * pairs / 2:
+    size, pays = _natural_size(mean, sd, noise, stakes)
+    pairs = stakes.batch // 2 if stakes.batch else _round(size / 10)
+    if pays and size > MAX_BATCHES * pairs / 2:
         raise RaiffaError(
-            f"the test may be worth about {2 * fixed:,.0f} more visitors, and a plan looks at most "
-            f"{MAX_BATCHES:,} batches ahead: give a batch of {2 * _round(5 * fixed / MAX_BATCHES):,} or more"
+            f"the test may be worth about {2 * size:,.0f} more visitors, and a plan looks at most "
+            f"{MAX_BATCHES:,} batches ahead: give a batch of {2 * _round(5 * size / MAX_BATCHES):,} or more"
         )
-    wanted = min(max(FEWEST_BATCHES, 10 * fixed / pairs, so_far / pairs), MAX_BATCHES)
+    wanted = min(max(FEWEST_BATCHES, 10 * size / pairs), MAX_BATCHES)
     horizon = min(int(wanted), stakes.audience // (2 * pairs))
     # Payoffs are measured from shipping the leader now. Of n pairs, n visitors have seen the rival.
     problem = Problem(

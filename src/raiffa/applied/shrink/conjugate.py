@@ -16,13 +16,12 @@ from raiffa.numeric.logs import log_sum_exp
 from raiffa.numeric.minima import lowest
 
 STRIDE = 0.7  # of the scan, in the log of the spread: less than the width of any one group's likelihood
-BEYOND = 1e5  # how far past the greatest plausible spread the scan goes
 NEGLIGIBLE = 16.0  # a fall in the log posterior
 SETTLED = 0.05  # the standard deviation of the log spread below which one component serves
 
 
 class Slice(NamedTuple):
-    """One spread, its log posterior density up to a constant, and a quadrature rule for the centre given it."""
+    """One spread, its unnormalised log posterior, and a quadrature rule for the centre given it."""
 
     spread: float
     log_density: float
@@ -31,17 +30,17 @@ class Slice(NamedTuple):
 
 
 class ConjugateFit(Fit):
-    """Spreads are searched at the positions log(1 + spread / least), so that zero is an ordinary end."""
+    """Spreads are searched at the positions log(1 + spread / least), which start at zero."""
 
-    method = "a conjugate prior of greatest marginal likelihood, with intervals averaged over such priors"
+    method = "a conjugate prior fitted by marginal likelihood; intervals integrate over its parameters"
     breadth = 16
 
     def __init__(self, groups: Groups) -> None:
         self.groups = groups
-        halfway, self._ceiling = groups.spread_scales()
+        halfway, self._ceiling, farthest = groups.spread_scales()
         self._usual = min(float(np.median(halfway)), self._ceiling)
         self._least = min(float(halfway.min()), self._ceiling) / math.sqrt(groups.counts.sum())
-        end = math.log1p(BEYOND * self._ceiling / self._least)
+        end = math.log1p(farthest / self._least)
         self._scan = np.linspace(0, end, int(end / STRIDE) + 2)
         self._position = 0.0 if groups.pooled in groups.domain else self._likeliest()
         self.spread = self._spread(self._position)
@@ -56,7 +55,7 @@ class ConjugateFit(Fit):
 
     def _profile(self, position: float) -> float:
         spread = self._spread(position)
-        return self.groups.log_marginal(self.groups.best_centre(spread), spread)
+        return float(self.groups.log_marginal(np.array([self.groups.best_centre(spread)]), spread)[0])
 
     def _likeliest(self) -> float:
         """The global maximum: with unequal sizes the likelihood can have several. A tie goes to zero."""
@@ -113,6 +112,8 @@ class ConjugateFit(Fit):
 
     def _bulk(self) -> tuple[float, float]:
         """The positions between which the posterior lies, found by closing in on it."""
+        if self.mean in self.groups.domain:  # with no event at all, the data say nothing of the spread
+            return 0.0, math.log1p(self._ceiling / self._least)
         low, high = 0.0, float(self._scan[-1])
         while True:
             trials = np.union1d(np.linspace(low, high, 12), [min(max(self._position, low), high)])
@@ -129,9 +130,7 @@ class ConjugateFit(Fit):
         width = groups.centre_width(centre, spread)
         steps, logs = _LAPLACE if rough else _HERMITE if width < 0.03 or not groups.padding else _TRAPEZOID
         centres = centre + width * steps
-        logs = (
-            logs + groups.log_centre_prior(centres) + [groups.log_marginal(each, spread) for each in centres]
-        )
+        logs = logs + groups.log_centre_prior(centres) + groups.log_marginal(centres, spread)
         total = float(log_sum_exp(logs))
         prior = position - math.log(spread + self._usual) / 2 - math.log1p(spread / self._ceiling)
         return Slice(spread, total + math.log(width) + prior, centres, np.exp(logs - total))

@@ -16,6 +16,8 @@ from raiffa.numeric.roots import root
 
 POINT = 1e-100  # a spread that floats cannot tell from zero
 FLOOR = 1e-300
+CEILING = 4.0  # a squared coefficient of variation that the true rates seldom pass
+FARTHEST = 1e6  # a spread at which nothing is shrunk
 
 
 class Counted(Groups):
@@ -96,16 +98,16 @@ class Rates(Counted):
         sd = math.sqrt(mean * (1 - mean) * spread / (1 + spread))
         return {"family": "beta", "mean": mean, "sd": sd, "alpha": alpha, "beta": beta}
 
-    def spread_scales(self) -> tuple[Array, float]:
-        return 1 / self.size, 1.0
+    def spread_scales(self) -> tuple[Array, float, float]:
+        return 1 / self.size, CEILING * self.unit_variance(self.typical), FARTHEST
 
-    def log_marginal(self, centre: float, spread: float) -> float:
-        shares, spread = (special.expit(centre), special.expit(-centre), 1.0), max(spread, POINT)
+    def log_marginal(self, centres: Array, spread: float) -> Array:
+        shares = special.expit(centres[:, None]), special.expit(-centres[:, None]), 1.0
         successes, failures, trials = (
-            often @ (log_rise(share / spread, k) + k * math.log(share))
+            (log_rise(share / max(spread, POINT), k) + k * np.log(share)) @ often
             for share, (k, often) in zip(shares, self._tallies, strict=True)
         )
-        return float(successes + failures - trials)
+        return successes + failures - trials
 
     def pulls(self, centre: float, spread: float, weight: float) -> tuple[float, float]:
         p, q = special.expit(centre), special.expit(-centre)
@@ -157,17 +159,17 @@ class EventRates(Counted):
         shape, rate = (1 / spread, 1 / (spread * mean)) if spread else (math.inf, math.inf)
         return {"family": "gamma", "mean": mean, "sd": mean * math.sqrt(spread), "shape": shape, "rate": rate}
 
-    def spread_scales(self) -> tuple[Array, float]:
-        return 1 / (self.size * self.typical), 4.0
+    def spread_scales(self) -> tuple[Array, float, float]:
+        return 1 / (self.size * self.typical), CEILING, FARTHEST * self.counts.sum()
 
     @cached_property
     def _weighted(self) -> Array:
         return np.array([self.counts * self.total, self.counts, self.counts * self.size])
 
-    def log_marginal(self, centre: float, spread: float) -> float:
+    def log_marginal(self, centres: Array, spread: float) -> Array:
         (k, often), shape = self._events, 1 / max(spread, POINT)
-        events, groups = self._weighted[:2] @ np.log1p(self.size * (math.exp(centre) / shape))
-        return float(often @ (log_rise(shape, k) + k * centre) - events - shape * groups)
+        events, groups = self._weighted[:2] @ np.log1p(np.outer(np.exp(centres) / shape, self.size)).T
+        return often @ log_rise(shape, k) + (often @ k) * centres - events - shape * groups
 
     @cached_property
     def _highest(self) -> float:

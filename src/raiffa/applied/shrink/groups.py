@@ -97,12 +97,12 @@ class Groups:
         """A conjugate prior's textbook parameters, which may be infinite."""
         raise NotImplementedError
 
-    def spread_scales(self) -> tuple[Array, float]:
-        """The spread at which each group is shrunk half way, and a spread beyond any that is plausible."""
+    def spread_scales(self) -> tuple[Array, float, float]:
+        """The spread that shrinks each group half way, a ceiling on likely spreads, and the last searched."""
         raise NotImplementedError
 
-    def log_marginal(self, centre: float, spread: float) -> float:
-        """The log likelihood of a conjugate prior, less `log_constant`."""
+    def log_marginal(self, centres: Array, spread: float) -> Array:
+        """The log likelihood of the conjugate prior at each centre, less `log_constant`."""
         raise NotImplementedError
 
     def best_centre(self, spread: float, weight: float = 0) -> float:

@@ -50,8 +50,9 @@ class Means(Groups):
     def parameters(self, mean: float, spread: float) -> dict[str, Any]:
         return {"family": "normal", "mean": mean, "sd": math.sqrt(spread)}
 
-    def spread_scales(self) -> tuple[Array, float]:
-        return 1 / self.size, float(np.ptp(self.raw) ** 2 + 10 / self.size.min())
+    def spread_scales(self) -> tuple[Array, float, float]:
+        ceiling = float(np.ptp(self.raw) ** 2 + 10 / self.size.min())
+        return 1 / self.size, ceiling, 1e5 * ceiling
 
     @cached_property
     def _strata(self) -> tuple[Array, Array, Array, Array]:
@@ -61,15 +62,11 @@ class Means(Groups):
         squares = self.counts @ (self.raw - self.pooled) ** 2
         return self.size[:1], self.counts.sum(keepdims=True), np.array([self.pooled]), np.array([squares])
 
-    def log_marginal(self, centre: float, spread: float) -> float:
+    def log_marginal(self, centres: Array, spread: float) -> Array:
         size, counts, means, squares = self._strata
         inflation = 1 + spread * size
-        return (
-            -float(
-                counts @ np.log(inflation) + (counts * (means - centre) ** 2 + squares) @ (size / inflation)
-            )
-            / 2
-        )
+        distances = counts * (means - centres[:, None]) ** 2 + squares
+        return -(counts @ np.log(inflation) + distances @ (size / inflation)) / 2
 
     def _precisions(self, spread: float) -> Array:
         size, counts, _, _ = self._strata

@@ -67,7 +67,7 @@ class NonparametricFit(Fit):
         """For each atom, the usual size of the groups that it explains, and how much to blur it.
 
         An atom that rests on m other groups stands for a cluster whose place and width the data cannot
-        resolve. Its blur, a variance in units of the noise, is m^(-1/3) + 2/m: so a lone group keeps its
+        resolve. Its blur, a variance in units of the noise, is m^(-1/4) + 4/m: so a lone group keeps its
         raw interval. The form is a rule of thumb, and its coverage is checked by simulation.
         """
         members = _normalised(self._log_joint(self._cells)) * self._cells.counts
@@ -76,7 +76,7 @@ class NonparametricFit(Fit):
         levels = self.groups.stabilise(self.points)
         nearby = np.exp(-2 * sizes[:, None] * np.subtract.outer(levels, levels) ** 2) @ counts
         others = np.maximum(nearby - 1, 0.02)
-        return sizes[:, None], (others ** (-1 / 3) + 2 / others)[:, None]
+        return sizes[:, None], (others**-0.25 + 4 / others)[:, None]
 
     def doubt(self, groups: Groups) -> Doubt:
         """Each atom becomes a conjugate prior, so that the posterior is a mixture in closed form."""

@@ -1,0 +1,249 @@
+"""Empirical Bayes and A/B tests."""
+
+import json
+import subprocess
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+from bayesian_testing.experiments import BinaryDataTest, DeltaLognormalDataTest, PoissonDataTest
+from harness import Figure, Row, Timed, close, command, python
+from scipy import optimize, special, stats
+
+import raiffa as rf
+
+MIXSQP = """
+paths <- commandArgs(TRUE)
+data <- matrix(readBin(paths[1], "double", 1e7), ncol = 2)
+grid <- seq(min(data[, 1]), max(data[, 1]), length.out = 300)
+L <- dnorm(outer(data[, 1], grid, "-") / data[, 2]) / data[, 2]
+seconds <- system.time(fit <- mixsqp::mixsqp(L, control = list(verbose = FALSE)))[["elapsed"]]
+cat(sprintf("%.12g", c(mean(log(L %*% fit$x)), seconds)))
+"""
+
+MARGINALS = {
+    "se": lambda x, se, a, b: stats.norm.logpdf(x, a, np.hypot(se, b)),
+    "trials": stats.betabinom.logpmf,
+    "exposure": lambda x, e, a, b: stats.nbinom.logpmf(x, a, b / (b + e)),
+}
+
+
+def sparse_means(count, unequal=0.0):
+    """80% zero and the rest N(3, 1): the truth, the values and their standard errors."""
+    rng = np.random.default_rng(1)
+    theta, se = (rng.random(count) < 0.2) * rng.normal(3, 1, count), np.exp(rng.normal(0, unequal, count))
+    return theta, rng.normal(theta, se), se
+
+
+def grouped(kind, count, seed=1):
+    """The truth, the values and the sizes, which differ by a factor of a thousand."""
+    rng = np.random.default_rng(seed)
+    size = np.exp(rng.uniform(1, 8, count))
+    theta = rng.beta(2, 14, count)
+    if kind == "se":
+        return theta, rng.normal(theta, size**-0.5), size**-0.5
+    if kind == "trials":
+        return theta, rng.binomial(size.astype(int), theta), size.astype(int)
+    return theta, rng.poisson(size * theta), size
+
+
+def nonparametric(folder, count, unequal):
+    _, x, se = sparse_means(count, unequal)
+
+    def mixsqp():
+        np.concatenate([x, se]).tofile(folder / "means.bin")
+        (folder / "fit.R").write_text(MIXSQP)
+        line = ["Rscript", folder / "fit.R", folder / "means.bin"]
+        return Timed(*map(float, subprocess.run(line, check=True, capture_output=True).stdout.split()))
+
+    return Row(
+        f"NPMLE, {count:,} means, {'unequal' if unequal else 'equal'} errors, 300 grid points",
+        lambda: rf.shrink(x, se=se, prior="nonparametric", grid=np.linspace(x.min(), x.max(), 300)),
+        {"mixsqp": mixsqp},
+        10 if count == 100_000 else 2,
+        lambda ours, theirs: ours.log_likelihood / count >= theirs - 1e-7,
+    )
+
+
+def conjugate(kind, count):
+    _, x, size = grouped(kind, count)
+
+    def by_scipy():
+        return -optimize.minimize(lambda logs: -MARGINALS[kind](x, size, *np.exp(logs)).mean(), [0, 0]).fun
+
+    return Row(
+        f"shrink, conjugate, {count:,} groups with {kind}",
+        lambda: rf.shrink(x, **{kind: size}),
+        {"scipy.optimize": by_scipy},
+        agree=lambda ours, theirs: ours.log_likelihood / count >= theirs - 1e-9,
+    )
+
+
+def cold_shrink(folder, count):
+    _, x, n = grouped("trials", count)
+    path = folder / f"groups{count}.csv"
+    pd.DataFrame({"name": [f"g{i}" for i in range(count)], "successes": x, "trials": n}).to_csv(
+        path, index=False
+    )
+    script = f"""
+import numpy as np, pandas as pd
+from scipy import optimize, stats
+d = pd.read_csv({str(path)!r})
+a, b = np.exp(optimize.minimize(
+    lambda logs: -stats.betabinom.logpmf(d.successes, d.trials, *np.exp(logs)).mean(), [0, 0]).x)
+posterior = stats.beta(a + d.successes, b + d.trials - d.successes)
+d["shrunk"], (d["low"], d["high"]) = posterior.mean(), posterior.interval(0.95)
+print(d.to_csv(index=False))
+"""
+
+    def shrunk(text):
+        return [
+            line.split(",")[text.split("\n", 1)[0].split(",").index("shrunk")] for line in text.split()[1:100]
+        ]
+
+    return Row(
+        f"raiffa shrink, {count:,} rates, written back",
+        command("shrink", path, "--output", "-"),
+        {"pandas and SciPy": python(script)},
+        agree=lambda ours, theirs: close(1e-2)(shrunk(ours), shrunk(theirs)),
+    )
+
+
+def ab(name, arms, metric, test, add):
+    def peer():
+        made = test()
+        for arm, data in arms.items():
+            add(made, arm, *data)
+        return [each["prob_being_best"] for each in made.evaluate(seed=1)]
+
+    def ours():
+        result = rf.ab_test(arms, metric=metric)
+        return list(result.probability_best.values()), result.expected_loss
+
+    agree = close(0, 0.03)
+    return Row(f"ab_test, {name}", ours, {"bayesian-testing": peer}, agree=lambda a, b: agree(a[0], b))
+
+
+def conversions(name, arms):
+    return ab(
+        name, arms, "conversions", BinaryDataTest, lambda t, arm, x, n: t.add_variant_data_agg(arm, n, x)
+    )
+
+
+def revenue():
+    rng = np.random.default_rng(1)
+    orders = {"A": rng.lognormal(3, 0.4, 1200), "B": rng.lognormal(3, 0.4, 1260)}
+
+    def add(test, arm, count, visitors, total, _):
+        logs = np.log(orders[arm])
+        test.add_variant_data_agg(arm, visitors, count, total, logs.sum(), logs @ logs)
+
+    arms = {arm: (len(each), 24_000, each.sum(), each @ each) for arm, each in orders.items()}
+    return ab("revenue, two arms", arms, "revenue", DeltaLognormalDataTest, add)
+
+
+def cold_ab(name, arguments, prelude):
+    script = f"""
+from bayesian_testing.experiments import BinaryDataTest
+{prelude}
+test = BinaryDataTest()
+for arm, successes, trials in arms:
+    test.add_variant_data_agg(arm, trials, successes)
+print(test.evaluate(seed=1)[1]["prob_being_best"])
+"""
+    return Row(
+        f"raiffa ab, {name}",
+        command("ab", *arguments, "--json"),
+        {"bayesian-testing": python(script)},
+        agree=lambda ours, theirs: abs(json.loads(ours)["probability_best"]["B"] - float(theirs)) < 0.02,
+    )
+
+
+def visitors(folder, count):
+    rng, path = np.random.default_rng(1), folder / f"visitors{count}.csv"
+    frame = pd.DataFrame({"arm": rng.choice(["A", "B"], count), "converted": rng.binomial(1, 0.05, count)})
+    frame.to_csv(path, index_label="user_id")
+    prelude = f"""import pandas as pd
+arms = pd.read_csv({str(path)!r}).groupby("arm").converted.agg(["sum", "size"]).itertuples()"""
+    return cold_ab(f"{count:,} visitors", [path], prelude)
+
+
+def excess_error():
+    theta, x, _ = sparse_means(100_000)
+    slab = special.expit(np.log(0.25) + stats.norm.logpdf(x, 3, 2**0.5) - stats.norm.logpdf(x))
+    ours = rf.shrink(x, se=1, prior="nonparametric").action
+    return 100 * (np.mean((ours - theta) ** 2) / np.mean((slab * (x + 3) / 2 - theta) ** 2) - 1)
+
+
+def peak_memory():
+    _, x, se = sparse_means(1_000_000, 0.3)
+    tracemalloc.start()
+    rf.shrink(x, se=se, prior="nonparametric")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
+
+
+def missed(prior, count):
+    misses = []
+    for kind in MARGINALS:
+        for seed in range(max(500 // count, 2)):
+            theta, x, size = grouped(kind, count, seed)
+            low, high = rf.shrink(x, **{kind: size}, prior=prior).interval()
+            misses.append((theta < low) | (theta > high))
+    return 100 * np.mean(misses)
+
+
+def tail_error():
+    """Against the finite sum for whole parameters, at 100 million trials and a probability near 1e-137."""
+    import mpmath as mp
+
+    (a, b), (c, d) = ((x + 1, 10**8 - x + 1) for x in (3900, 2000))
+    with mp.workdps(50):
+        term = total = mp.beta(a, b + d) / mp.beta(a, b)
+        for i in range(c - 1):
+            term *= mp.mpf((a + i) * (d + i)) / ((a + b + d + i) * (i + 1))
+            total += term
+        test = rf.ab_test({"A": (3900, 10**8), "B": (2000, 10**8)}, prior=(1, 1))
+        return abs(float(test.probability_best["B"] / total - 1))
+
+
+def rows(folder):
+    for count, unequal in [(1000, 0), (10_000, 0.3), (100_000, 0)]:
+        yield nonparametric(folder, count, unequal)
+    for kind in MARGINALS:
+        for count in (70, 10_000, 100_000):
+            yield conjugate(kind, count)
+    for count in (70, 10_000, 100_000):
+        yield cold_shrink(folder, count)
+    yield Figure("NPMLE, squared error above the true Bayes rule's", excess_error, 1, "%")
+    yield Figure("NPMLE, 1,000,000 means, peak memory", peak_memory, 300, "MB")
+    for prior in ("conjugate", "nonparametric"):
+        for count in (10, 2000):
+            name = f"shrink, {prior}, {count:,} groups, true values outside 95% intervals"
+            yield Figure(name, lambda prior=prior, count=count: missed(prior, count), 7, "%")
+
+    yield conversions("two arms", {"A": (120, 2400), "B": (151, 2410)})
+    yield conversions("100 million trials", {"A": (5_000_000, 10**8), "B": (5_004_000, 10**8)})
+    yield conversions("a far tail", {"A": (100, 10_000), "B": (400, 10_000)})
+    yield conversions("no successes", {"A": (0, 30), "B": (1, 25)})
+    for count in (10, 100):
+        yield conversions(f"{count} arms", {str(i): (500 + 7 * i % 60, 10_000) for i in range(count)})
+    yield ab(
+        "counts, two arms",
+        {"A": (3100, 2400), "B": (3200, 2410)},
+        "counts",
+        PoissonDataTest,
+        lambda test, arm, events, exposure: test.add_variant_data_agg(arm, exposure, events),
+    )
+    yield revenue()
+    yield cold_ab("two arms", ["A=120/2400", "B=151/2410"], 'arms = [("A", 120, 2400), ("B", 151, 2410)]')
+    for count in (100_000, 1_000_000):
+        yield visitors(folder, count)
+    yield Row(
+        "raiffa ab, ship or keep testing",
+        command("ab", "A=120/2400", "B=131/2410", "--value", 20, "--audience", 10**6, "--cost", 0.01),
+        {"importing scipy.stats": python("import scipy.stats")},
+        target=0.5,
+    )
+    yield Figure("ab_test, relative error in a far tail", tail_error, 1e-6)

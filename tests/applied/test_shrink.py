@@ -1,0 +1,226 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import optimize, special, stats
+
+import raiffa as rf
+from raiffa import losses
+
+PRIORS = ["conjugate", "nonparametric"]
+EFFECTS, ERRORS = np.array([21.0, 3, -6, 9, 0, 14]), np.array([14.0, 9, 15, 12, 8, 11])
+
+
+def simulate(kind, rng, count):
+    """True values, and the arguments of `shrink`."""
+    size = np.exp(rng.uniform(0, 5, count))
+    if kind == "se":
+        theta = rng.normal(2, 0.5, count)
+        return theta, {"values": rng.normal(theta, size**-0.5), "se": size**-0.5}
+    if kind == "trials":
+        theta = rng.beta(2, 14, count)
+        return theta, {"values": rng.binomial(size.astype(int), theta), "trials": size.astype(int)}
+    theta = rng.gamma(1.5, 0.1, count)
+    return theta, {"values": rng.poisson(size * theta), "exposure": size}
+
+
+MARGINALS = {
+    "se": lambda x, se, a, b: stats.norm.logpdf(x, a, np.hypot(se, b)),
+    "trials": lambda x, n, a, b: stats.betabinom.logpmf(x, n, a, b),
+    "exposure": lambda x, e, a, b: stats.nbinom.logpmf(x, a, b / (b + e)),
+}
+LIKELIHOODS = {
+    "se": lambda x, se, theta: stats.norm.pdf(x, theta, se),
+    "trials": stats.binom.pmf,
+    "exposure": lambda x, e, theta: stats.poisson.pmf(x, e * theta),
+}
+
+
+@pytest.mark.parametrize("kind", MARGINALS)
+def test_the_conjugate_prior_maximises_scipys_marginal_likelihood(kind):
+    _, data = simulate(kind, np.random.default_rng(1), 60)
+    result = rf.shrink(**data)
+    best = optimize.minimize(
+        lambda logs: -MARGINALS[kind](*data.values(), *np.exp(logs)).sum(),
+        [0, 0],
+        method="Nelder-Mead",
+        options={"xatol": 1e-7, "fatol": 1e-10},
+    )
+    assert result.log_likelihood == pytest.approx(-best.fun, abs=1e-8)
+    assert list(result.parameters.values())[-2:] == pytest.approx(np.exp(best.x), rel=1e-5)
+    assert result.prior.std() == pytest.approx(result.parameters["sd"])
+    assert result.action == pytest.approx(result.posterior.mean())
+
+
+@pytest.mark.parametrize("outlier", [9.0, 14.0])
+def test_of_two_maxima_the_higher_is_found(outlier):
+    x, se = np.array([0, 0, 0, outlier, -outlier]), np.array([0.01, 0.01, 0.01, 2, 2])
+    taus = np.concatenate([[0], np.geomspace(1e-3, 100, 4000)])
+    logs = stats.norm.logpdf(x, 0, np.hypot(se, taus[:, None])).sum(axis=1)
+    assert logs[0] > logs[1] and (np.diff(logs) > 0).any()
+    result = rf.shrink(x, se=se)
+    assert result.parameters["sd"] == pytest.approx(taus[logs.argmax()], rel=0.003)
+    assert result.log_likelihood >= logs.max() - 1e-9
+
+
+def test_a_prior_of_no_variance_pools_the_estimates_and_intervals_follow_the_full_model():
+    result = rf.shrink(EFFECTS, se=ERRORS)
+    assert result.prior.std() == pytest.approx(0, abs=1e-6)
+    assert result.action == pytest.approx([np.average(EFFECTS, weights=ERRORS**-2)] * 6)
+
+    tau = np.linspace(0.005, 400, 40_000)[:, None]
+    precision = 1 / (ERRORS**2 + tau**2)
+    total = precision.sum(axis=1, keepdims=True)
+    centre = (precision @ EFFECTS)[:, None] / total
+    ceiling = np.ptp(EFFECTS) ** 2 + 10 * ERRORS.max() ** 2
+    prior = tau / np.sqrt(tau**2 + np.median(ERRORS**2)) / (1 + tau**2 / ceiling)
+    weights = (prior / np.sqrt(total))[:, 0] * stats.norm.pdf(EFFECTS, centre, precision**-0.5).prod(axis=1)
+    pull = ERRORS**2 * precision
+    given_tau = stats.norm(pull * centre + (1 - pull) * EFFECTS, np.sqrt(pull * tau**2 + pull**2 / total))
+    for end, level in zip(result.interval(0.9), (0.05, 0.95), strict=True):
+        assert weights @ given_tau.cdf(end) / weights.sum() == pytest.approx([level] * 6, abs=1e-4)
+
+
+@pytest.mark.parametrize("prior", PRIORS)
+@pytest.mark.parametrize("kind", MARGINALS)
+@pytest.mark.parametrize(("count", "runs"), [(20, 12), (2500, 1)])
+def test_intervals_cover(kind, prior, count, runs):
+    rng, held = np.random.default_rng(2), []
+    for _ in range(runs):
+        theta, data = simulate(kind, rng, count)
+        low, high = rf.shrink(**data, prior=prior).interval(0.9)
+        held.append((low <= theta) & (theta <= high))
+    assert 0.86 < np.mean(held) < 0.97
+
+
+@pytest.mark.parametrize("kind", MARGINALS)
+@pytest.mark.parametrize(("count", "slack"), [(80, 1e-7), (6000, 2e-3)])
+def test_no_atom_could_improve_the_nonparametric_prior(kind, count, slack):
+    _, data = simulate(kind, np.random.default_rng(3), count)
+    grid = np.linspace(0, 4 if kind == "se" else 1, 150)
+    result = rf.shrink(**data, prior="nonparametric", grid=grid)
+    points, weights = result.parameters["points"], result.parameters["weights"]
+    joint = LIKELIHOODS[kind](*data.values(), points[:, None]) * weights[:, None]
+    fitted = joint.sum(axis=0)
+    assert (LIKELIHOODS[kind](*data.values(), grid[:, None]) / fitted).mean(axis=1).max() < 1 + slack
+    assert result.log_likelihood == pytest.approx(np.log(fitted).sum())
+    assert result.action == pytest.approx(points @ joint / fitted)
+
+
+def test_the_nonparametric_prior_is_within_one_percent_of_the_true_bayes_rule():
+    rng = np.random.default_rng(4)
+    theta = (rng.random(100_000) < 0.2) * rng.normal(3, 1, 100_000)
+    x = rng.normal(theta)
+    slab = special.expit(np.log(0.25) + stats.norm.logpdf(x, 3, 2**0.5) - stats.norm.logpdf(x))
+    ours = rf.shrink(x, se=1, prior="nonparametric").action
+    assert np.mean((ours - theta) ** 2) < 1.01 * np.mean((slab * (x + 3) / 2 - theta) ** 2)
+
+
+@pytest.mark.parametrize("prior", PRIORS)
+def test_a_precise_group_keeps_its_value_beside_vague_ones_and_an_outlier(prior):
+    x, se = np.array([0.1234, 0.5678, 3, -2, 1e6]), np.array([1e-4, 1e-4, 5, 5, 1])
+    result = rf.shrink(x, se=se, prior=prior)
+    low, high = result.interval()
+    assert (np.abs(result.action - x) < se / 4)[[0, 1, 4]].all()
+    assert (high - low)[[0, 1, 4]] == pytest.approx(3.92 * se[[0, 1, 4]], rel=0.1)
+
+
+@pytest.mark.parametrize("prior", PRIORS)
+@pytest.mark.parametrize("kind", ["trials", "exposure"])
+@pytest.mark.parametrize("values", [[0, 0, 0, 0], [0, 0, 1, 0], [0, 1, 5, 70_000]])
+def test_zero_counts_and_empty_groups_are_ordinary(kind, prior, values):
+    result = rf.shrink(values, **{kind: [0, 1, 40, 10**8]}, prior=prior)
+    low, high = result.interval()
+    assert result.action[0] == pytest.approx(result.prior.mean())
+    assert (low >= 0).all() and (high > low).all() and (high[1:] > result.action[1:]).all()
+
+
+@pytest.mark.parametrize("prior", PRIORS)
+@pytest.mark.parametrize(
+    "loss", [losses.Quantile(0.1), losses.Linex(2), losses.Huber(0.05), lambda t, a: np.abs(t - a) ** 1.5]
+)
+def test_any_loss_is_minimised_for_each_group(prior, loss):
+    x, n = np.array([1, 9, 4, 20, 9]), np.array([30, 30, 12, 35, 30])
+    result = rf.shrink(x, trials=n, prior=prior, loss=loss)
+    theta = result.parameters.get("points", np.linspace(0, 1, 2001)[1:-1])
+    joint = stats.binom.pmf(x, n, theta[:, None]).T * (
+        result.prior.pdf if prior == "conjugate" else result.prior.pmf
+    )(theta)
+    joint /= joint.sum(axis=1, keepdims=True)
+    least = (
+        joint
+        @ loss(theta[:, None], np.union1d(np.linspace(0, 1, 801), theta[::8] if len(theta) > 99 else theta))
+    ).min(axis=1)
+    assert (joint * loss(theta, result.action[:, None])).sum(axis=1) == pytest.approx(
+        least, rel=2e-3, abs=1e-6
+    )
+
+
+@pytest.mark.parametrize(
+    "loss", [losses.Absolute(), losses.ZeroOne(), losses.Stein(), losses.Huber(), lambda t, a: (t - a) ** 4]
+)
+def test_under_a_point_prior_every_loss_gives_the_point(loss):
+    assert rf.shrink([4.9, 5.0, 5.1], se=1, loss=loss).action == pytest.approx([5] * 3)
+
+
+def test_the_interval_score_gives_two_ends():
+    result = rf.shrink([-3.0, 0, 3], se=1, loss=losses.IntervalScore(0.8))
+    assert np.array(result.action) == pytest.approx(np.array(result.posterior.interval(0.8)))
+    assert list(result.to_frame())[1:3] == ["shrunk_low", "shrunk_high"]
+
+
+@given(st.lists(st.integers(-40, 40), min_size=2, max_size=8), st.sampled_from([1e-9, 3.0, 1e9]))
+def test_equal_errors_give_the_closed_form_in_any_unit(values, unit):
+    x = np.array(values) / 10
+    kept = max(1 - 1 / x.var(), 0) if x.var() else 0
+    expected = x.mean() + kept * (x - x.mean())
+    assert rf.shrink((x + 50) * unit, se=unit).action / unit - 50 == pytest.approx(expected, abs=1e-4)
+
+
+def test_james_stein_is_the_textbook_rule():
+    x = np.array([1.0, 4, -2, 6, 0, 3])
+    factor = 1 - 3 * 4 / ((x - 2) ** 2).sum()
+    assert rf.shrink(x, se=2).james_stein == pytest.approx(2 + factor * (x - 2))
+    assert rf.shrink(x, se=20).james_stein_factor == 0
+
+
+def test_names_come_back_and_sizes_are_matched_by_name():
+    hits, tries = pd.Series({"a": 1, "b": 30, "c": 9}), pd.Series({"c": 20, "a": 25, "b": 40})
+    plain = rf.shrink([1, 30, 9], trials=[25, 40, 20])
+    named = rf.shrink(hits, trials=tries)
+    expected = dict(zip("abc", plain.action, strict=True))
+    assert named.action.to_dict() == rf.shrink(hits.to_dict(), trials=tries.to_dict()).action == expected
+    assert list(named.interval()[0].index) == list(named.to_frame().index) == list("abc")
+    assert (
+        rf.shrink(pl.Series([1, 30, 9]), trials=pl.Series([25, 40, 20])).action.tolist()
+        == plain.action.tolist()
+    )
+    assert next(named.charts()).marks[0].names == ["b", "c", "a"]
+
+
+@pytest.mark.parametrize(
+    ("values", "options", "message"),
+    [
+        ([1, 2], {}, "one of se="),
+        ([1, 2], {"se": 1, "trials": 3}, "one of se="),
+        ([1], {"se": 1}, "two or more"),
+        ([], {"se": 1}, "two or more"),
+        (3, {"se": 1}, "one column"),
+        ([1, 2], {"se": [1, 2, 3]}, "for 2 groups"),
+        ({"a": 1, "b": np.nan}, {"se": 1}, "group b is nan"),
+        ({"a": 1, "b": 2}, {"se": {"a": 1, "c": 1}}, "group b has a value, but no se"),
+        ([1, 2], {"se": [1, 0]}, "group 1 .* above zero"),
+        ([0.1, 0.2], {"trials": 10}, "count, not a rate"),
+        ([1, 12], {"trials": 10}, "more successes than trials"),
+        ([1, 2], {"exposure": [1, 0]}, "need some exposure"),
+        ([1, 2], {"se": 1, "prior": "nonparametic"}, "did you mean"),
+        ([1, 2], {"se": 1, "grid": 10}, "for the nonparametric"),
+        ([1, 2], {"se": 1, "prior": "nonparametric", "grid": 10**9}, "limit"),
+        (np.arange(5000) * 100.0, {"se": 1, "prior": "nonparametric"}, "so precise"),
+    ],
+)
+def test_refusals(values, options, message):
+    with pytest.raises(rf.RaiffaError, match=message):
+        rf.shrink(values, **options)
