@@ -11,10 +11,24 @@ import raiffa
 
 SOURCE = Path(raiffa.__file__).parent
 EXAMPLES = Path(__file__).parents[1] / "examples"
-LAYERS = (
-    "cli present files applied diagrams analysis problem experiments losses utilities beliefs "
-    "expressions result numeric progress errors"
-).split()
+LAYERS = [
+    "cli",
+    "present",
+    "files",
+    "applied",
+    "diagrams",
+    "analysis",
+    "problem",
+    "experiments",
+    "losses",
+    "utilities",
+    "beliefs",
+    "expressions",
+    "result",
+    "numeric",
+    "progress",
+    "errors",
+]
 HEAVY = {"numpy", "scipy", "numba", "pandas", "matplotlib"}
 
 
@@ -48,7 +62,8 @@ def test_every_public_name_exists():
 
 
 def command(*arguments):
-    return f"from raiffa.cli import main\ntry: main({list(map(str, arguments))})\nexcept SystemExit as e: assert not e.code"
+    line = list(map(str, arguments))
+    return f"from raiffa.cli import main\ntry: main({line})\nexcept SystemExit as e: assert not e.code"
 
 
 @pytest.mark.parametrize(

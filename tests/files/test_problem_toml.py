@@ -34,12 +34,14 @@ def test_a_one_off_survey_has_no_sample_size(tmp_path):
 
 
 def test_a_family_on_numeric_states(tmp_path):
-    text = '[prior]\n"0.01" = 0.7\n"0.1" = 0.3\n[loss]\naccept = [10, 100]\nreject = 40\n[experiments.e]\nfamily = "Binomial"\nn = 1'
+    text = '[prior]\n"0.01" = 0.7\n"0.1" = 0.3\n[loss]\naccept = [10, 100]\nreject = 40\n'
+    text += '[experiments.e]\nfamily = "Binomial"\nn = 1'
     assert rf.solve(load(tmp_path, text)).experiments["e"].evsi.value == Fraction("1.59")
 
 
 def test_an_estimation_file(tmp_path):
-    text = 'loss = "squared(weight=1/(p*(1-p)))"\n[unknown]\np = "beta(1, 1)"\n[experiments.e]\nfamily = "binomial"\nn = 5'
+    text = 'loss = "squared(weight=1/(p*(1-p)))"\n[unknown]\np = "beta(1, 1)"\n'
+    text += '[experiments.e]\nfamily = "binomial"\nn = 5'
     assert rf.solve(load(tmp_path, text)).experiments["e"].rule.bayes_risk == pytest.approx(0.2)
 
 

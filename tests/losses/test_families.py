@@ -81,8 +81,11 @@ def test_tied_actions_give_their_midpoint_and_ends():
 
 
 def test_car_sales():
-    text = "47 33 35 32 19 33 34 36 47 32 35 41 32 29 35 25 32 36 20 47 37 32 35 25 37 40 36 38 40 35 49 23 33 35 38"
-    sales = [int(each) for each in f"{text} 28 36 4 28 45 37 39 34 41 28 33 27 26 30 34 23".split()]
+    text = (
+        "47 33 35 32 19 33 34 36 47 32 35 41 32 29 35 25 32 36 20 47 37 32 35 25 37 40 "
+        "36 38 40 35 49 23 33 35 38 28 36 4 28 45 37 39 34 41 28 33 27 26 30 34 23"
+    )
+    sales = [int(each) for each in text.split()]
     for loss, action, expected, at_30 in [
         (losses.ZeroOne(), 35, "15/17", "50/51"),
         (losses.Absolute(), 34, "94/17", "346/51"),

@@ -106,6 +106,7 @@ def evsi(
     design = as_problem(problem, "evsi").admit(experiment)
     now, size = decide(problem, rng), people(problem, population)
     before = problem.sense.to_loss(_single(now).expected)
+    value: Any
     if not problem.estimand and is_simulated(problem, design):
         from raiffa.analysis.regression import study_curve
 

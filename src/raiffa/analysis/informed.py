@@ -40,10 +40,10 @@ class Informed(Result):
 
     @cached_property
     def _seen(self) -> str:
-        if hasattr(self.run, "labels"):
+        if self.run.labels:
             return show(self.run.names(np.atleast_1d(self.run.code(self.outcome)))[0])
         value = show(tuple(self.outcome.tolist()) if np.ndim(self.outcome) else float(self.outcome))
-        return f"the {getattr(self.run, 'noun', 'outcome')} {value} (n = {show(self.run.n)})"
+        return f"the {self.run.noun} {value} (n = {show(self.run.n)})"
 
     def headline(self) -> str:
         answer = self.answer.headline()

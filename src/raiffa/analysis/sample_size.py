@@ -61,7 +61,8 @@ class _Search:
         self.now = decide(problem, rng).expected
         self.before = float(problem.sense.to_loss(self.now))
         self.cost, self.fixed_cost = float(experiment.cost), float(experiment.fixed_cost)
-        self.nets, self.errors = {0: 0.0}, {}  # type: ignore[var-annotated]
+        self.nets = {0: 0.0}
+        self.errors: dict[int, float] = {}  # standard errors, where the values are simulated
         self._size = float(population)
 
     @cached_property
@@ -83,7 +84,7 @@ class _Search:
     def ceiling(self) -> float:
         return float(evpi(self.problem, self.population, self.rng).value)
 
-    def price(self, n: int) -> float:
+    def price(self, n: Any) -> Any:
         return self.fixed_cost + self.cost * n
 
     def gain(self, n: int, spent: float) -> float:
@@ -128,7 +129,7 @@ class _Search:
             self.net(sizes[-1])
         gaps = [(-self._bound(low, high), low, high) for low, high in pairwise(sizes) if high - low > 1]
         heapq.heapify(gaps)
-        # The value of a measurement is smooth in n, so only its peaks need be told apart. A count's is jagged.
+        # A measurement's value is smooth in n, so only its peaks need be told apart. A count's is jagged.
         smooth = not self.experiment.discrete or self.problem.estimand
         best = max(self.nets, key=self.nets.__getitem__)
         while gaps and -gaps[0][0] > self.nets[best]:
@@ -167,7 +168,7 @@ class _Search:
             values, errors = study_curve(self.problem, self.experiment, sizes, self.rng, executor)
             self.nets |= dict(
                 zip(sizes.tolist(), (self._size * values - self.price(sizes)).tolist(), strict=True)
-            )  # type: ignore[arg-type]
+            )
             self.errors = dict(zip(sizes.tolist(), (self._size * errors).tolist(), strict=True))
 
 
@@ -200,7 +201,7 @@ class SampleSize(Result):
         search, sense = self._search, self.problem.sense
         if search.errors or self.problem.states is None:
             return search.nets[self.n]
-        before, after = sense.to_loss(search.now), sense.to_loss(self.rule.expected)  # type: ignore[attr-defined]
+        before, after = sense.to_loss(search.now), sense.to_loss(self.rule.expected)
         before, after, size, price = alike(
             before, after, search.population, self.experiment.resize(self.n).price
         )
@@ -214,7 +215,7 @@ class SampleSize(Result):
     def curve(self) -> dict[int, float]:
         search = self._search
         if not search.errors:
-            few_kinds = len(getattr(self.experiment, "labels", ())) < 4
+            few_kinds = len(self.experiment.labels) < 4
             last = max(*search.nets, min(self._most, 4 * self.n + 25) if few_kinds else 0)
             quick = self.experiment.discrete and not self.problem.estimand and few_kinds and search.summed
             whole = last <= (WHOLE if quick else WHOLE / 10)
@@ -226,7 +227,7 @@ class SampleSize(Result):
     def accuracy(self) -> Accuracy:
         if self._search.errors:
             return Accuracy("regression on simulated studies", error=self._search.errors.get(self.n, 0.0))
-        own = self.rule.accuracy  # type: ignore[attr-defined]
+        own = self.rule.accuracy
         exact = own.exact and not isinstance(self.net, float)
         return Accuracy(
             f"a global search over sizes; {own.method}", exact, own.error * float(self._search.population)
@@ -236,8 +237,9 @@ class SampleSize(Result):
         if not self.n:
             return "Do not sample: at no size is the information worth its cost."
         return (
-            f"Take {self.n:,} observation{'s' * (self.n > 1)}, then {self.rule.summary()}. With their cost the "  # type: ignore[attr-defined]
-            f"{measure(self.problem)} is {spell(self.expected)}, a gain of {spell(self.net)} over deciding now."
+            f"Take {self.n:,} observation{'s' * (self.n > 1)}, then {self.rule.summary()}. "
+            f"With their cost the {measure(self.problem)} is {spell(self.expected)}, "
+            f"a gain of {spell(self.net)} over deciding now."
         )
 
     def details(self) -> Iterator[Block]:
@@ -272,5 +274,5 @@ class SampleSize(Result):
     def charts(self) -> Iterator[Chart]:
         shown = {n: net for n, net in self.curve.items() if n <= max(5 * self.n, 25) or not self.n}
         best = Points([self.n], [float(self.net)], strong=True, names=[f"n = {self.n:,}: {show(self.net)}"])
-        marks = [Line(list(shown), list(shown.values())), Guide(y=0), best]
-        yield Chart("The net gain from each sample size", marks, "observations", "net gain")  # type: ignore[arg-type]
+        marks: list[Any] = [Line(list(shown), list(shown.values())), Guide(y=0), best]
+        yield Chart("The net gain from each sample size", marks, "observations", "net gain")

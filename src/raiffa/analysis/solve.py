@@ -85,7 +85,7 @@ class Appraisal(Result):
 
     @property
     def accuracy(self) -> Accuracy:
-        return self.rule.accuracy  # type: ignore[attr-defined]
+        return self.rule.accuracy
 
     @property
     def net(self) -> Any:

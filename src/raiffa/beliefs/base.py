@@ -68,7 +68,7 @@ class Belief:
         return self.grid(256)
 
     def nodes(
-        self, function: Function | None = None, breaks: Sequence[float] = (), smooth: bool = False
+        self, function: Function | None = None, breaks: Any = (), smooth: bool = False
     ) -> tuple[Array, Array]:
         """Points and weights for one case, good for the expectation of each row of function(points).
 

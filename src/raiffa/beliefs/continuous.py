@@ -60,7 +60,7 @@ class Continuous(Belief):
         return total / mass
 
     def nodes(
-        self, function: Function | None = None, breaks: Sequence[float] = (), smooth: bool = False
+        self, function: Function | None = None, breaks: Any = (), smooth: bool = False
     ) -> tuple[Array, Array]:
         self.single("this question")
         low, high = self.support

@@ -152,12 +152,13 @@ class Density(Unnormalised):
             raise RaiffaError(
                 f"the support is {support!r}: expected a lower end and a higher, such as (0, 1)"
             )
-        self._pdf, self._logpdf, self._support = pdf, logpdf, (float(support[0]), float(support[1]))
+        self._function: Any = pdf or logpdf
+        self._in_logs, self._support = pdf is None, (float(support[0]), float(support[1]))
 
     def kernel(self, theta: Array, *given: Array) -> Array:
-        if self._pdf is None:
-            return evaluate(self._logpdf, theta)  # type: ignore[arg-type]
-        values = evaluate(self._pdf, theta)
+        values = evaluate(self._function, theta)
+        if self._in_logs:
+            return values
         negative = (values < -1e-12) & (self._support[0] < theta) & (theta < self._support[1])
         if negative.any():
             raise RaiffaError(f"the density is negative at {theta[negative][0]:g}: check pdf= and support=")
@@ -165,7 +166,7 @@ class Density(Unnormalised):
 
     def tilt(self, log_factor: Function, *arguments: Any, of: Any = None) -> Continuous:
         posterior = self._times(log_factor, arguments).proper("the posterior")
-        if self._pdf is not None and (self.kernel(np.atleast_1d(posterior.region.centre)) < -650).any():
+        if not self._in_logs and (self.kernel(np.atleast_1d(posterior.region.centre)) < -650).any():
             raise RaiffaError(
                 "the data lie where the prior's pdf underflows to zero: give its logpdf= instead"
             )

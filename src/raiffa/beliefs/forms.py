@@ -105,7 +105,7 @@ def _frozen(frozen: Any) -> Belief:
         return Counts(frozen)
     own = type(family).__module__.startswith("scipy.stats")  # a user's subclass may borrow any name
     # These two are members of conjugate families under other names.
-    aliases = {"uniform": (BETA, 1, 1), "expon": (GAMMA, 1)} if own else {}
+    aliases: dict[str, Any] = {"uniform": (BETA, 1, 1), "expon": (GAMMA, 1)} if own else {}
     form = aliases.get(family.name) or (
         standard(family.name if own else "custom", family),
         *map(given.get, names),

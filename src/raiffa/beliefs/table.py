@@ -59,7 +59,7 @@ class ProbabilityTable(Atoms, Mapping[Any, Any]):
         except RaiffaError:
             if tolerance:
                 raise
-        best, *rivals = (self.states[i] for i in np.flatnonzero(ties(-self.probabilities)))
+        best, *rivals = (self.states[i] for i in np.flatnonzero(ties(-self.probabilities)).tolist())
         return Optimum(best, best, self.probabilities.max(), tuple(rivals))
 
     @cached_property

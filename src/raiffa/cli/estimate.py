@@ -47,7 +47,8 @@ def estimate(
         )
     with located("--loss"):
         criterion = read_loss(loss)
-    allowed, notes = _actions(actions), []  # type: ignore[var-annotated]
+    allowed = _actions(actions)
+    notes: list[str] = []
     if files:
         from raiffa.files.draws import read_draws_noted
 

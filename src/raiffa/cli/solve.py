@@ -84,7 +84,7 @@ def _evidence(observe: str | None) -> dict[str, Any]:
     pairs = [[part.strip() for part in each.split("=", 1)] for each in observe.split(",")]
     if any(len(pair) != 2 for pair in pairs):
         raise RaiffaError("for a diagram, --observe takes each node and its state: --observe Test=positive")
-    return {"evidence": dict(pairs)}  # type: ignore[arg-type]
+    return {"evidence": dict(pairs)}
 
 
 def _after(problem: Any, observe: str, name: str | None, options: dict[str, Any]) -> Any:

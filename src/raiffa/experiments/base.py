@@ -1,8 +1,8 @@
 """What every experiment has: a size, a cost, and a likelihood."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 
@@ -27,9 +27,9 @@ class Design:
     max_n: int | None = None
     of: Any = None
 
-    if TYPE_CHECKING:
-        n: Any = 1
-
+    n = cast(Any, 1)  # not a field here: each subclass places it among its own
+    labels: ClassVar[Sequence[Any]] = ()  # of one observation, where a table names them
+    noun: ClassVar[str] = "outcome"
     tractable: ClassVar[bool] = False  # whether its outcomes can be listed or integrated, not just simulated
     discrete: ClassVar[bool] = False  # whether they can be listed
     tallied: ClassVar[bool] = False  # whether a list of numbers is one outcome, rather than raw data

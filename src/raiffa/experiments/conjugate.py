@@ -31,7 +31,7 @@ class Prior(NamedTuple):
 
 
 class Pair(NamedTuple):
-    """`update` and `predictive` take the experiment, (for `update`) its outcome, and the prior's parameters."""
+    """Each function takes the experiment, then any outcome or count, then the prior's parameters."""
 
     prior: Prior
     experiment: type[Design]

@@ -81,8 +81,9 @@ class Binomial(Count):
         )
 
     def revise(self, belief: Belief, outcome: Any) -> Belief:
-        single = isinstance(belief, ProbabilityTable) and not np.ndim(outcome + self.n)
-        exact = single and revise_exactly(belief, self.table(belief.points, outcome[None]))  # type: ignore[attr-defined, arg-type]
+        exact = None
+        if isinstance(belief, ProbabilityTable) and not np.ndim(outcome + self.n):
+            exact = revise_exactly(belief, self.table(belief.points, outcome[None]))
         return exact or super().revise(belief, outcome)
 
     def simulate(self, theta: Array, rng: np.random.Generator) -> Array:

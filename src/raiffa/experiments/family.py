@@ -24,7 +24,6 @@ class Family(Design):
 
     tractable = True
     domain: ClassVar[tuple[float, float]] = (-np.inf, np.inf)  # of theta
-    noun: ClassVar[str]  # what the outcome is
 
     def sampling(self, theta: Any) -> Belief:
         """The distribution of the outcome, given theta."""

@@ -53,7 +53,8 @@ class Normal(Family):
     def typical(self, theta: Array) -> Array:
         return theta
 
-    likeliest = typical
+    def likeliest(self, outcome: Array) -> Array:
+        return self.typical(outcome)
 
     def stabilise(self, theta: Array) -> Array:
         return theta / self.sd
@@ -111,7 +112,8 @@ class Gamma(Scaled):
     def typical(self, theta: Array) -> Array:
         return self.shape / theta
 
-    likeliest = typical
+    def likeliest(self, outcome: Array) -> Array:
+        return self.typical(outcome)
 
 
 @dataclass(frozen=True)
@@ -140,4 +142,5 @@ class NormalVariance(Scaled):
     def typical(self, theta: Array) -> Array:
         return theta
 
-    likeliest = typical
+    def likeliest(self, outcome: Array) -> Array:
+        return self.typical(outcome)

@@ -15,7 +15,7 @@ from raiffa.numeric.quadrature import Region
 
 
 class Predictive(Unnormalised):
-    """The likelihood averaged over a belief, with that belief's nodes placed near each outcome asked about."""
+    """The likelihood averaged over a belief, whose nodes are placed near each outcome asked about."""
 
     def __init__(self, belief: Belief, experiment: Family) -> None:
         belief.single("the predictive distribution of a measurement")

@@ -6,7 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from raiffa.beliefs.atoms import Atoms
 from raiffa.beliefs.base import Belief
 from raiffa.beliefs.table import ProbabilityTable
 from raiffa.errors import RaiffaError, listing
@@ -54,10 +53,9 @@ class Experiment(Design):
     """
 
     tractable = discrete = True
-    noun = "outcome"
     states: Sequence[Any]
-    labels: Sequence[Any]
     likelihood: Array
+    _named: bool
 
     def __init__(
         self,
@@ -150,7 +148,7 @@ class Experiment(Design):
     def theta(self, states: Any, unknowns: Any = None) -> Array:
         if states is None:
             raise RaiffaError("a table of likelihoods needs a problem that lists its states")
-        if not self._named and len(states) == len(self.states):  # type: ignore[attr-defined]
+        if not self._named and len(states) == len(self.states):
             return np.arange(len(states))
         positions("state", self.states, states)
         absent = set(states) - set(self.states)
@@ -203,11 +201,11 @@ class Experiment(Design):
     __eq__, __hash__ = object.__eq__, object.__hash__
 
 
-def revise_exactly(prior: Atoms, likelihood: Array | None) -> Belief | None:
+def revise_exactly(prior: ProbabilityTable, likelihood: Array | None) -> Belief | None:
     """A table's posterior from one column of exact likelihoods, if there is such a column."""
     if likelihood is None:
         return None
-    weights, column = alike(prior.probabilities, likelihood[:, 0])  # type: ignore[attr-defined]
+    weights, column = alike(prior.probabilities, likelihood[:, 0])
     if weights.dtype != object:
         return None
     total = dot(weights, column)

@@ -90,7 +90,7 @@ def _is_about_one(belief: Belief, experiment: Design) -> bool:
     return isinstance(belief, Joint) and not isinstance(experiment.of, tuple)
 
 
-def posterior(belief: Belief, experiment: Design, outcome: Any) -> Any:
+def posterior(belief: Any, experiment: Design, outcome: Any) -> Any:
     """The belief after a checked outcome."""
     if not np.any(experiment.n):
         return belief
@@ -100,7 +100,7 @@ def posterior(belief: Belief, experiment: Design, outcome: Any) -> Any:
         return revised
     experiment.admit(belief)
     if _is_about_one(belief, experiment):
-        return belief.revised(experiment.of, posterior(belief.unknown(experiment.of), experiment, outcome))  # type: ignore[attr-defined]
+        return belief.revised(experiment.of, posterior(belief.unknown(experiment.of), experiment, outcome))
     if rows := _components(belief, experiment):
         joint = _joint(belief, rows, experiment, outcome)
         parts = [row.given(experiment, outcome).belief() for row in rows]
@@ -118,7 +118,7 @@ def log_marginal(belief: Belief, experiment: Design, outcome: Any) -> Any:
     return experiment.log_marginal(belief, outcome)
 
 
-def foresee(belief: Belief, experiment: Any) -> Belief:
+def foresee(belief: Any, experiment: Any) -> Belief:
     """The predictive distribution, as a belief."""
     if row := closed_form(belief, experiment):
         return row.predictive(experiment)
@@ -131,7 +131,7 @@ def foresee(belief: Belief, experiment: Any) -> Belief:
     if experiment.discrete:
         return _listed(belief, experiment)
     if rows := _components(belief, experiment):
-        return Mixture([row.predictive(experiment) for row in rows], belief.weights)  # type: ignore[attr-defined]
+        return Mixture([row.predictive(experiment) for row in rows], belief.weights)
     return Predictive(belief, experiment)
 
 
@@ -154,7 +154,7 @@ def completed(chances: Array) -> Array:
     total = chances.sum(axis=0)
     if np.any(total < 1 - UNLISTED):
         raise RaiffaError(
-            f"the count has probability {np.max(1 - total):.2g} of passing {len(chances):,}, the most that is "
-            "listed: use a smaller n, a prior with a lighter tail, or a Normal experiment"
+            f"the count has probability {np.max(1 - total):.2g} of passing {len(chances):,}, the most that "
+            "is listed: use a smaller n, a prior with a lighter tail, or a Normal experiment"
         )
     return chances / total

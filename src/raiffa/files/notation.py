@@ -76,9 +76,12 @@ def read_experiment(text: str) -> Any:
         return "of=0"
 
     plain = re.sub(r"\bof\s*=\s*(\([^()]*\)|\"[^\"]*\"|'[^']*'|(?:[^,()\[\s]|\[[^\]]*\])+)", lifted, text)
+    effect = re.search(r"""\beffect\s*=\s*["']?([A-Za-z_ ]+)["']?""", plain)
     with located(text):
-        call = _call(plain, "experiment")
+        call = _call(plain.replace(effect[0], "effect=0") if effect else plain, "experiment")
         args, kwargs = _constants(call)
+        if effect:
+            kwargs["effect"] = effect[1].strip()
         if names:
             kwargs["of"] = names[0] if len(names) == 1 else tuple(names)
         return family(call.name, args, kwargs)
@@ -99,7 +102,7 @@ def read_data(experiment: Any, text: str) -> tuple[Any, Any]:
     items = [each.strip() for each in re.split("[,;，]", text) if each.strip()]
     if not items:
         raise RaiffaError("there are no observations")
-    if hasattr(experiment, "labels"):
+    if experiment.labels:
         spellings = {str(label).casefold(): label for label in experiment.labels}
         if text.strip().casefold() in spellings:  # a label may itself hold a comma
             items = [text.strip()]

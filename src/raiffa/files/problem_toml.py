@@ -74,7 +74,7 @@ def _flat(row: Any, place: str) -> Any:
     )
     for key, cell in cells:
         if isinstance(cell, dict) and isinstance(row, dict):
-            raise _dotted(place, key, cell)
+            raise _dotted(place, str(key), cell)
         if isinstance(cell, bool) or not isinstance(cell, int | Decimal | str):
             raise RaiffaError(f"{place} holds {cell!r} where a number belongs")
     return row

@@ -16,7 +16,7 @@ LEVELS = np.concatenate([LOWER_LEVELS, 1 - LOWER_LEVELS[-2::-1]])
 def scan(low: float, high: float, count: int) -> Array:
     """Points strictly inside a support, at every order of magnitude from its ends and from zero."""
     distances = np.concatenate([np.geomspace(1e-9, 1e9, count), np.geomspace(1e-30, 1e30, 31)])
-    points = [-distances, [0.0], distances, low + distances, high - distances]
+    points: list[Any] = [-distances, [0.0], distances, low + distances, high - distances]
     if np.isfinite(high - low):
         points.append(np.linspace(low, high, count))
     every = np.concatenate(points)

@@ -45,7 +45,9 @@ def neighbours(grid: Array, rows: Array) -> tuple[Array, Array]:
     """The nearest distinct grid points below and above the given rows, or the points themselves at an end."""
     at = np.take_along_axis(grid, rows, axis=0)[:, None]
     below, above = (grid < at).sum(axis=1) - 1, (grid <= at).sum(axis=1)
-    return tuple(np.take_along_axis(grid, each.clip(0, len(grid) - 1), axis=0) for each in (below, above))  # type: ignore[return-value]
+    return np.take_along_axis(grid, below.clip(0), 0), np.take_along_axis(
+        grid, above.clip(max=len(grid) - 1), 0
+    )
 
 
 def lowest(objective: Objective, grid: Array, noise: float = 1e-13) -> Optimum:

@@ -46,7 +46,7 @@ class Affine:
     def _refuse(self, *_: Any, **__: Any) -> Any:
         raise TypeError("not linear")
 
-    __eq__ = __ne__ = __bool__ = __array__ = __hash__ = _refuse  # type: ignore[assignment]
+    __eq__ = __ne__ = __bool__ = __array__ = __hash__ = _refuse
 
 
 def _constant(value: Any) -> float:

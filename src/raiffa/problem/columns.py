@@ -28,7 +28,7 @@ def read_columns(table: Any, kind: str, length: int | None = None) -> dict[Any, 
     for name, column in columns.items():
         if column.shape not in ((), (length,)) or not length:
             raise RaiffaError(
-                f"the {kind} {name!r} has shape {column.shape}: expected one column of {length or 'many'} draws"
+                f"the {kind} {name!r} has shape {column.shape}: expected a column of {length or 'its'} draws"
             )
     return {name: np.broadcast_to(column, length) for name, column in columns.items()}
 

@@ -8,7 +8,9 @@ import numpy as np
 from raiffa.analysis.decide import as_problem
 from raiffa.analysis.preposterior import is_simulated, preposterior, require_tractable
 from raiffa.analysis.rules.base import Rule
-from raiffa.analysis.rules.finite import CutoffRule, FittedRule, ListedRule
+from raiffa.analysis.rules.cutoff import CutoffRule
+from raiffa.analysis.rules.fitted import FittedRule
+from raiffa.analysis.rules.listed import ListedRule
 from raiffa.errors import RaiffaError
 from raiffa.problem import Problem
 
@@ -35,7 +37,7 @@ def bayes_rule(problem: Problem, experiment: Any, rng: Any = None) -> Rule:
     forecast = preposterior(problem, design, rng, spent=design.price)
     if is_simulated(problem, design):
         return FittedRule(problem, design, forecast)
-    kind = ListedRule if design.discrete or not design.n else CutoffRule  # type: ignore[attr-defined]
+    kind = ListedRule if design.discrete or not design.n else CutoffRule
     return kind.best(problem, design, forecast)
 
 

@@ -13,7 +13,7 @@ from raiffa.experiments.reweighting import bayes_table
 from raiffa.experiments.updating import foresee, posterior
 from raiffa.numeric.exact import Array, by_name
 from raiffa.problem import Problem
-from raiffa.result import Block, Result, Table, frozen
+from raiffa.result import Accuracy, Block, Result, Table, frozen
 
 
 @frozen
@@ -34,6 +34,18 @@ class Rule(Result):
 
     @property
     def is_bayes(self) -> bool:
+        raise NotImplementedError
+
+    @property
+    def expected(self) -> Any:
+        raise NotImplementedError
+
+    @property
+    def accuracy(self) -> Accuracy:
+        raise NotImplementedError
+
+    def summary(self) -> str:
+        """The rule in a phrase."""
         raise NotImplementedError
 
     @property
@@ -117,7 +129,7 @@ class Rule(Result):
                 [self.experiment.noun, *states, "marginal"],
                 [self._names, *(revised * chances), chances],
             )
-            kept = np.flatnonzero(chances > 0)
+            kept = np.flatnonzero(chances > 0).tolist()
             names = [self._names[i] for i in kept]
             yield Table(
                 "Posterior probabilities", [self.experiment.noun, *states], [names, *revised[:, kept]]

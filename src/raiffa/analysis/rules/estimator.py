@@ -56,7 +56,7 @@ class Estimator(Rule):
 
     def _theta(self, values: Array) -> Array:
         """What the experiment takes for each of these values of the unknown."""
-        if not hasattr(self.experiment, "labels"):
+        if not self.experiment.labels:
             return values
         rows = positions("state", floats(values).tolist(), floats(self._prior.points).tolist())
         return self.experiment.theta(self._prior.states)[rows]
@@ -65,14 +65,16 @@ class Estimator(Rule):
         if not isinstance(self._prior, Atoms):
             return posterior(self._prior, self.experiment, floats(outcomes))
         points, weights = self._prior.nodes()
-        return Atoms(*alike(points, bayes_table(self.experiment, self._theta(points), weights, outcomes)[0]))
+        revised, _ = bayes_table(self.experiment, self._theta(points), weights, outcomes)
+        points, weights = alike(points, revised)
+        return Atoms(points, weights)
 
     def _estimates(self, outcomes: Array) -> Array:
         """The estimate at each outcome, of any shape. Each distinct one is worked out once."""
         distinct, where = np.unique(outcomes, return_inverse=True)
         if self.is_bayes:
             found = minimise(self.problem.estimand, self._posteriors(distinct)).optimum.point
-        elif isinstance(self.function, Mapping) or hasattr(self.experiment, "labels"):
+        elif isinstance(self.function, Mapping) or self.experiment.labels:
             found = array(list(map(self._looked_up, self.experiment.names(distinct))), "the estimate").T
         elif self.problem.estimand.paired:
             found = floats([self.function(x) for x in distinct]).T
@@ -130,7 +132,7 @@ class Estimator(Rule):
         )
 
     @cached_property
-    def bayes_risk(self) -> Any:  # type: ignore[override]
+    def bayes_risk(self) -> Any:
         if not self._prior.is_proper():
             raise RaiffaError(
                 "an improper prior gives no Bayes risk, though the rule has a risk at each theta"
@@ -187,7 +189,7 @@ class Estimator(Rule):
         if not self._prior.is_proper():
             low, high = np.clip([-3, 3], *self.experiment.domain)
             return np.linspace(low, high, count + 2)[1:-1]
-        return np.linspace(*floats([self._prior.quantile(q) for q in (0.01, 0.99)]), count)
+        return np.linspace(float(self._prior.quantile(0.01)), float(self._prior.quantile(0.99)), count)
 
     def details(self) -> Iterator[Block]:
         if not self.experiment.tractable:
@@ -209,8 +211,8 @@ class Estimator(Rule):
         if row and row.pair.shrinkage:
             factor = float(row.pair.shrinkage(self.experiment, *row.parameters))
             yield (
-                f"The shrinkage factor is B = {show(factor)}: the posterior mean is B times the prior mean "
-                f"({show(float(row.mean()))}), plus {show(1 - factor)} times the estimate from the data alone."
+                f"The shrinkage factor is B = {show(factor)}: the posterior mean is B times the prior "
+                f"mean ({show(float(row.mean()))}), plus {show(1 - factor)} times the data's own estimate."
             )
 
     def to_dict(self) -> dict[str, Any]:

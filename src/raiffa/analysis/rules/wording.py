@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from raiffa.experiments import Binomial
 from raiffa.result import either, show
 
 MOST = 5  # clauses in a phrase
@@ -27,9 +28,9 @@ def listed(experiment: Any, outcomes: Sequence[Any], choices: Sequence[Any]) -> 
     runs, texts = stretches(choices), [choice(each) for each in choices]
     if len(runs) == 1:
         return f"{texts[0]} whatever the outcome"
-    labels = getattr(experiment, "labels", None)
-    if labels is None:
-        return _counted(runs, texts, f" of {experiment.n:,}" * (experiment.noun == "number of successes"))
+    labels = experiment.labels
+    if not labels:
+        return _counted(runs, texts, f" of {experiment.n:,}" * isinstance(experiment, Binomial))
     if experiment.n > 1 and len(labels) == 2 and len(runs) == 2:
         return _threshold(experiment.n, labels, runs, texts)
     tally = Counter(texts)

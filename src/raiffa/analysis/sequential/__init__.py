@@ -50,7 +50,7 @@ def sequential(problem: Problem, experiment: Any, horizon: int | None = None) ->
         if horizon is None and step.cost and not problem.stakes.counts:
             return _open_ended(problem, step, margin, runs)
         raise RaiffaError(
-            f"a horizon of {runs:,} runs is past the limit ({MAX_HORIZON:,} runs, {MAX_WORK:.0e} transitions): "
+            f"a horizon of {runs:,} runs is past the limit ({MAX_HORIZON:,} runs, {MAX_WORK:.0e} steps): "
             "shorten it, or sample in batches with a larger n"
         )
     if step.discrete and is_exact(now, step.price) and affordable(4 * path.work(runs) * len(before.weights)):

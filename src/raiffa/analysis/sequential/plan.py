@@ -132,7 +132,7 @@ class Plan(Result):
         moves = np.where(
             self._solved.sampling[stage], -1, choose(self._walk.provider.loss(run, outcomes, run.price))
         )
-        kinds = len(getattr(run, "labels", ()))
+        kinds = len(run.labels)
         if kinds == 2:
             moves = moves[::-1]
         starts = np.arange(len(moves)) if kinds > 2 else np.flatnonzero(np.diff(moves, prepend=-2))
@@ -148,8 +148,8 @@ class Plan(Result):
 
     @property
     def _noun(self) -> str:
-        labels = getattr(self.experiment, "labels", ())
-        return f"number of {show(labels[0])}" if len(labels) == 2 else self.experiment.noun
+        labels = self.experiment.labels
+        return f"number of {show(next(iter(labels)))}" if len(labels) == 2 else self.experiment.noun
 
     def headline(self) -> str:
         worth = f"the {measure(self.problem)} is {spell(self.expected)}"
@@ -181,7 +181,7 @@ class Plan(Result):
         yield from self.experiment.describe()
 
     def charts(self) -> Iterator[Chart]:
-        if len(getattr(self.experiment, "labels", ())) > 2:
+        if len(self.experiment.labels) > 2:
             return
         pad, edges = 0.5 * self.experiment.discrete, []
         for n, stretches in self.boundaries.items():

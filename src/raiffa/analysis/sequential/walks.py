@@ -63,10 +63,8 @@ class TallyWalk(CountWalk):
     def ahead(self, run: Any, outcomes: Array, values: Array) -> Array:
         chances, values = alike(self.provider.further(run, outcomes, self.step, self._results), values)
         added = self.step.counts(self._results)
-        return sum(
-            p * values[tallies.rank(run.counts(outcomes) + more)]
-            for p, more in zip(chances, added, strict=True)
-        )  # type: ignore[return-value]
+        later = np.array([values[tallies.rank(run.counts(outcomes) + more)] for more in added])
+        return (chances * later).sum(axis=0)
 
 
 class MeanWalk(Walk):
@@ -124,4 +122,4 @@ def walk(provider: Provider, step: Any, horizon: int, coarse: bool = False) -> W
         return MeanWalk(provider, step, horizon, coarse)
     if not step.discrete:
         raise RaiffaError(f"sequential plans are for table, count and normal experiments, not for {step}")
-    return (TallyWalk if hasattr(step, "labels") else CountWalk)(provider, step)
+    return (TallyWalk if step.labels else CountWalk)(provider, step)

@@ -1,0 +1,95 @@
+"""A rule on a measurement."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from raiffa.analysis.preposterior import Preposterior
+from raiffa.analysis.rules import wording
+from raiffa.analysis.rules.finite import FiniteRule, as_function, named
+from raiffa.beliefs.table import ProbabilityTable
+from raiffa.errors import RaiffaError
+from raiffa.experiments.updating import foresee
+from raiffa.numeric.choice import choose
+from raiffa.numeric.exact import Array, floats
+from raiffa.numeric.labelled import positions
+from raiffa.numeric.minima import boundary
+from raiffa.problem import Problem
+from raiffa.result import Block, Table, frozen, plain
+
+
+@frozen
+class CutoffRule(FiniteRule):
+    """The outcome is a measurement, and the action changes at the `cutoffs`."""
+
+    cutoffs: tuple[float, ...]
+    policy: Array  # one action's index for each range
+    _forecast: Preposterior | None = None
+
+    reported = (*FiniteRule.reported, "cutoffs")
+
+    @classmethod
+    def best(cls, problem: Problem, experiment: Any, forecast: Preposterior) -> "CutoffRule":
+        scale = float(np.min(np.abs(forecast.loss) @ forecast.marginal))
+        likely = forecast.outcomes[forecast.marginal > 1e-30]
+        return cls(problem, experiment, *_ranges(lambda x: choose(forecast.at(x), scale), likely), forecast)
+
+    @classmethod
+    def given(cls, problem: Problem, experiment: Any, rule: Any) -> "CutoffRule":
+        def act(outcomes: Array) -> Array:
+            choices = list(map(as_function(rule), outcomes.tolist()))
+            if any(isinstance(choice, Mapping) for choice in choices):
+                raise RaiffaError(
+                    "a rule on a measurement cannot randomise: the measurement can do that for it"
+                )
+            return positions("action", choices, problem.actions)
+
+        belief = problem.belief
+        if problem.states is not None:  # the rule must be known in every state, however unlikely
+            belief = ProbabilityTable(problem.states, np.full(len(problem.states), 1 / len(problem.states)))
+        return cls(problem, experiment, *_ranges(act, foresee(belief, experiment).nodes()[0]))
+
+    def chances(self, theta: Array) -> Array:
+        sampling = self.experiment.sampling(floats(theta))
+        below = np.array([np.zeros(len(theta)), *map(sampling.cdf, self.cutoffs), np.ones(len(theta))])
+        return np.equal.outer(np.arange(len(self.problem.actions)), self.policy) @ np.diff(below, axis=0)
+
+    def _breaks(self) -> Any:
+        return self.experiment.near(np.array(self.cutoffs))
+
+    @cached_property
+    def actions(self) -> dict[tuple[float, float], Any]:
+        edges = [-np.inf, *self.cutoffs, np.inf]
+        return {
+            (edges[i], edges[i + 1]): self.problem.actions[action] for i, action in enumerate(self.policy)
+        }
+
+    def _act(self, outcome: Any) -> Any:
+        chosen = self.policy[np.searchsorted(self.cutoffs, outcome)]
+        if self._forecast is not None:
+            chosen = choose(self._forecast.at(np.ravel(outcome))).reshape(np.shape(outcome))
+        return named(self.problem.actions, chosen)
+
+    def summary(self) -> str:
+        return wording.ranges(self.experiment.noun, self.actions)
+
+    def details(self) -> Iterator[Block]:
+        rows = ((low, high, action) for (low, high), action in self.actions.items())
+        yield Table.of_rows("", [f"{self.experiment.noun} from", "to", "action"], rows)
+        yield from self._risk_table()
+
+    def to_dict(self) -> dict[str, Any]:
+        ranges = [{"from": low, "to": high, "action": action} for (low, high), action in self.actions.items()]
+        return super().to_dict() | {"actions": plain(ranges)}
+
+
+def _ranges(act: Any, outcomes: Array) -> tuple[tuple[float, ...], Array]:
+    """The points at which the action changes, from a fine sorted grid, and the action between them."""
+    chosen = act(outcomes)
+    before = np.flatnonzero(np.diff(chosen))
+    if not len(before):
+        return (), chosen[:1]
+    cutoffs = boundary(lambda x: act(x) == chosen[before], outcomes[before], outcomes[before + 1], steps=40)
+    return tuple(cutoffs.tolist()), chosen[[0, *(before + 1)]]
