@@ -60,8 +60,7 @@ class Diagram:
     @classmethod
     def of(cls, nodes: Sequence[Node], title: str = "", utility: Any = None) -> Self:
         """A diagram from nodes in any order, as a file lists them."""
-        if len(nodes) > MAX_NODES:
-            raise RaiffaError(f"a diagram is limited to {MAX_NODES:,} nodes")
+        check_count(len(nodes))
         distinct("node", [node.name for node in nodes])
         by_name = {node.name: node for node in nodes}
         for node in nodes:
@@ -94,8 +93,7 @@ class Diagram:
             raise RaiffaError(f"a node's name must be some text, not {node.name!r}")
         if node.name in self._nodes:
             distinct("node", [node.name, node.name])
-        if len(self._nodes) >= MAX_NODES:
-            raise RaiffaError(f"a diagram is limited to {MAX_NODES:,} nodes")
+        check_count(len(self._nodes) + 1)
         with located(f"node {node.name!r}"):
             self._nodes[node.name] = self._checked(node)
         self._network = None
@@ -197,6 +195,11 @@ class Diagram:
         kinds = [node.kind for node in self._nodes.values()]
         counts = ", ".join(f"{kinds.count(kind)} {kind}" for kind in dict.fromkeys(kinds)) or "no"
         return f"<Diagram{f' {self.title!r}' if self.title else ''}: {counts} nodes>"
+
+
+def check_count(nodes: int) -> None:
+    if nodes > MAX_NODES:
+        raise RaiffaError(f"there are too many nodes: a diagram is limited to {MAX_NODES:,}")
 
 
 def _listed(names: Any) -> tuple[Any, ...]:

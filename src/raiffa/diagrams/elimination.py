@@ -79,7 +79,11 @@ class _Factors:
         self.losses[scope] = loss if other is None else loss + other.reshape(loss.shape)
 
     def summed(self, term: Term) -> Array:
-        return reduce(np.add, [self.losses.pop(scope).reshape(shape) for scope, shape in term.operands])
+        (scope, shape), *others = term.operands
+        total = self.losses.pop(scope).reshape(shape)
+        for scope, shape in others:
+            total = total + self.losses.pop(scope).reshape(shape)
+        return total
 
     def average(self, step: Step) -> None:
         tables = [

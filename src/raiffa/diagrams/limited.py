@@ -4,7 +4,9 @@ The problem is NP-hard, so the methods are tried from the cheapest, and the last
 """
 
 import math
+from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -25,32 +27,34 @@ class Found(NamedTuple):
     """A strategy with its expected loss, and a loss that no strategy goes below."""
 
     loss: Number
-    strategy: Strategy
+    strategy: Callable[[], Strategy]
     bound: Number
     method: str
 
 
 def with_limited_memory(network: Network) -> Found:
-    with suppress(TooLarge):
-        if found := _without_need_of_recall(network):
-            return found
+    if stages := needless_recall(network.graph):
+        optimum = eliminate(network, stages)
+        strategy = partial(optimum.strategy, [decision for decision, _ in stages])
+        return Found(optimum.loss, strategy, optimum.loss, "variable elimination")
     network, settled = _settle(network)
     try:
         found = _enumerate(network)
     except TooLarge:
         found = _improve(network)
-    return found._replace(strategy=settled | found.strategy)
+    return found._replace(strategy=lambda: settled | found.strategy())
 
 
-def _without_need_of_recall(network: Network) -> Found | None:
-    """The optimum under perfect recall, if the plan shows that it looks at nothing but parents."""
-    graph, order = network.graph, sequence(network.graph)
-    stages = remembered(graph, order)
-    choices = (step for step in plan(graph, stages, True).steps if step.is_decision)
-    if any(term.scope & ~mask(graph.parents[step.node]) for step in choices for term in step.terms):
-        return None
-    optimum = eliminate(network, stages)
-    return Found(optimum.loss, optimum.strategy(order), optimum.loss, "variable elimination")
+@lru_cache(maxsize=32)
+def needless_recall(graph: Graph) -> Stages:
+    """The stages of perfect recall, if the plan shows that each decision would look only at its parents."""
+    stages = remembered(graph, sequence(graph))
+    try:
+        choices = [step for step in plan(graph, stages, True).steps if step.is_decision]
+    except TooLarge:
+        return ()
+    peeks = any(term.scope & ~mask(graph.parents[step.node]) for step in choices for term in step.terms)
+    return () if peeks else stages
 
 
 def _respond(network: Network, decision: int) -> tuple[Choice, Number]:
@@ -112,7 +116,7 @@ def _enumerate(network: Network) -> Found:
     strategy = _resolve(optimum.strategy([node for node, _ in stages]), mask(picks.values()))
     for node, pick in picks.items():
         strategy[node] = Choice(graph.parents[node], policies[node][strategy.pop(pick).actions, ...])
-    return Found(optimum.loss, strategy, optimum.loss, "variable elimination over all policies")
+    return Found(optimum.loss, strategy.copy, optimum.loss, "variable elimination over all policies")
 
 
 def _policies(network: Network, decision: int) -> Array:
@@ -149,7 +153,7 @@ def _improve(network: Network) -> Found:
             break
     bound = _bound(network)
     reached = same(bound, loss, network.stakes)
-    return Found(loss, strategy, loss if reached else bound, "improvement of one policy at a time")
+    return Found(loss, strategy.copy, loss if reached else bound, "improvement of one policy at a time")
 
 
 def _bound(network: Network) -> Number:

@@ -166,7 +166,7 @@ class Question:
             return Answer(loss, loss, dict, method)
         if self.memory == "limited":
             found = with_limited_memory(network)
-            return Answer(found.loss, found.bound, found.strategy.copy, found.method)
+            return Answer(found.loss, found.bound, found.strategy, found.method)
         optimum, stages = with_recall(network, self.ordered(), tolerance)
         first = next(node for node, _ in stages if decisions >> node & 1)
         opening, by_action = None, ()

@@ -19,9 +19,10 @@ class Axis(NamedTuple):
 
     def position(self, state: Any) -> int:
         """The place of a state, which may be given as its text, as a file or a flag must."""
-        for spelling in self.states, [str(each) for each in self.states]:
-            if state in spelling:
-                return spelling.index(state)
+        if state in self.states:
+            return self.states.index(state)
+        if state in (texts := [str(each) for each in self.states]):
+            return texts.index(state)
         raise RaiffaError(f"{self.name}: {unknown('state', state, self.states)}")
 
 
@@ -73,7 +74,11 @@ def _nested(table: Any, axes: Sequence[Axis], index: tuple[int, ...]) -> Any:
     if hasattr(table, "columns"):  # a data frame: its rows are this axis, by label
         table = dict(table.iterrows())
     if hasattr(table, "items"):
-        entries = {axis.position(state): entry for state, entry in table.items()}
+        places = {key: place for place, key in enumerate(map(str, axis.states))}
+        places |= {state: place for place, state in enumerate(axis.states)}
+        entries = {
+            places[key] if key in places else axis.position(key): entry for key, entry in table.items()
+        }
         for place, state in enumerate(axis.states):
             if place not in entries:
                 raise RaiffaError(f"{row_name(axes, index)} has nothing for {axis.name} = {state}")

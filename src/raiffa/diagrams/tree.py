@@ -228,7 +228,10 @@ class Tree:
                 depth, node = depth + 1, self.parents[node]
             if affordable(2 * len(self), depth * denominator_bits(given) + denominator_bits(payoff)):
                 return Numbers(p, payoff)
-        return Numbers(p, payoff).inexact()
+        numbers = Numbers(p, payoff).inexact()
+        if max(map(abs, numbers.payoff)) > 1e300:
+            raise RaiffaError("a payoff is too large: numbers are limited to 1e300")
+        return numbers
 
 
 class _Scope:

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import numpy as np
 
-from raiffa.diagrams.diagram import Diagram, Kind, Node
+from raiffa.diagrams.diagram import Diagram, Kind, Node, check_count
 from raiffa.diagrams.graph import members
 from raiffa.diagrams.question import Question
 from raiffa.diagrams.recall import settled_stages
@@ -18,8 +18,9 @@ from raiffa.files.reading import name_of
 from raiffa.numeric.choice import Sense
 from raiffa.numeric.exact import floats, whole
 
-MAX_STATES = 100_000  # that a bare count may stand for
+MAX_STATES = 1000  # that a bare count may stand for
 
+_NUMBERED = tuple(map(str, range(MAX_STATES)))
 _KINDS: dict[str, Kind] = {"nature": "chance", "decision": "decision", "utility": "payoff"}
 _PARTS = {
     "NETWORK": ("NAME", "PROPERTY", "VARIABLE", "DEFINITION", "PROBABILITY"),
@@ -42,6 +43,7 @@ def read(path: str | Path) -> Diagram:
             name = _only(definition, "FOR")
             if _content(by_name.setdefault(name, definition)) != _content(definition):
                 raise RaiffaError(f"node {name!r} has two definitions that differ: remove one")
+        check_count(len(network["VARIABLE"]))
         nodes = [_node(variable, by_name, exact) for variable in network["VARIABLE"]]
         for name in by_name.keys() - {node.name for node in nodes}:
             raise unknown("variable in <FOR>,", name, [node.name for node in nodes])
@@ -105,7 +107,7 @@ def _states(parts: dict[str, list[Element]]) -> Any:
     count = whole(_only(parts, "VALUES"), "<VALUES>", least=1)
     if count > MAX_STATES:
         raise RaiffaError(f"<VALUES> is {count:,}: the limit is {MAX_STATES:,}")
-    return [str(state) for state in range(count)]
+    return _NUMBERED[:count]
 
 
 def dumps(diagram: Diagram, memory: str = "perfect", order: Any = None) -> bytes:

@@ -6,7 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from raiffa.diagrams.diagram import Diagram, Kind, Node
+from raiffa.diagrams.diagram import Diagram, Kind, Node, check_count
 from raiffa.diagrams.tables import Flat
 from raiffa.errors import RaiffaError, distinct, listing, located, unknown
 from raiffa.files.markup import MAX_EXACT, numbers
@@ -92,6 +92,7 @@ class _Reader:
 
     def read(self) -> None:
         for first in self.tokens:
+            check_count(max(len(self.declared), len(self.potentials)))
             head = [first, *self.until("{", "};=")]
             kind, *rest = head[1:] if first == "discrete" and len(head) > 1 else head
             if kind in _UNSUPPORTED:

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from raiffa.diagrams.diagram import MAX_PARENTS, Diagram, Node
+from raiffa.diagrams.diagram import MAX_PARENTS, Diagram, Node, check_count
 from raiffa.diagrams.graph import parents_first
 from raiffa.diagrams.tables import Axis, Flat, checked_rows
 from raiffa.errors import RaiffaError, distinct, listing, located, unknown
@@ -52,6 +52,7 @@ def _words(element: Element, tag: str) -> list[str]:
 
 class _Reader:
     def __init__(self, elements: list[Element], exact: bool) -> None:
+        check_count(len(elements))
         distinct("node", [element.get("id", "") for element in elements])
         self.elements = {element.get("id", ""): element for element in elements}
         self.exact, self.expanded = exact, 0
