@@ -46,7 +46,7 @@ def is_admissible(rule: Any) -> bool:
     outcomes = np.arange(rule.lottery.shape[1])
     loss, table = game_tables(problem, experiment, outcomes)
     if not is_exact(table) and experiment.n:
-        table = _relative_likelihoods(problem, experiment, outcomes)
+        table = relative_likelihoods(problem, experiment, outcomes)
     taken, seen = np.nonzero(rule.lottery)
     if len(taken) * loss.size > 2 * MAX_CELLS:
         raise RaiffaError(
@@ -58,7 +58,7 @@ def is_admissible(rule: Any) -> bool:
     return improvement(*moves) is None
 
 
-def _relative_likelihoods(problem: Problem, experiment: Any, outcomes: Array) -> Array:
+def relative_likelihoods(problem: Problem, experiment: Any, outcomes: Array) -> Array:
     """Each outcome's likelihoods over their greatest. However rare it is, what is possible stays above 0."""
     scenarios = problem.scenarios(experiment.n)
     logs = experiment.log_table(experiment.theta(scenarios.states, scenarios.values), outcomes)

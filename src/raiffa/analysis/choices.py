@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 
@@ -83,7 +83,7 @@ class Contest(Result):
     pictures: Sequence[Chart]
 
     expected = None
-    reported = ("action", "ties", "efficient", "ranges", "switches")
+    reported: ClassVar[tuple[str, ...]] = ("action", "ties", "efficient", "ranges", "switches")
 
     @property
     def ranges(self) -> Ranges:

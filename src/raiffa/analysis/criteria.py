@@ -173,7 +173,7 @@ class _Judge:
     def most_probable(self) -> Choice:
         problem = self.problem
         if problem.states is not None:
-            likeliest = np.flatnonzero(ties(-self.scenarios.weights))
+            likeliest = np.flatnonzero(ties(-self.scenarios.weights)).tolist()
             names, loss = [problem.states[i] for i in likeliest], self.scenarios.loss[:, likeliest]
         else:
             names, loss = self._modes()

@@ -11,8 +11,9 @@ from raiffa.analysis.disutility import disutility
 from raiffa.errors import RaiffaError
 from raiffa.numeric.choice import TIE, ties
 from raiffa.numeric.envelope import between
-from raiffa.numeric.exact import Array, Number, by_name, floats
+from raiffa.numeric.exact import Array, Number, by_name, floats, is_exact
 from raiffa.numeric.improvement import differences, improvement
+from raiffa.numeric.linear import cleared
 from raiffa.numeric.stochastic import stochastic_dominators
 from raiffa.problem import Problem, Scenarios
 from raiffa.progress import track
@@ -21,6 +22,7 @@ from raiffa.result.charts import Chart, Line, Points
 
 MAX_ACTIONS = 5000
 BLOCK = 2**18  # cells compared at once
+ROUNDS = 40  # of the quick search for a prior
 NAMED = 24  # points in the picture that carry their names
 
 
@@ -91,14 +93,22 @@ def _never_worse(loss: Array, action: int, rivals: Array) -> Array:
 
 def _by_a_lottery(loss: Array, standing: Array) -> dict[int, tuple[Any, Array]]:
     """Each standing action that a lottery over the others dominates, with their positions and shares."""
+    if len(standing) < 3:
+        return {}
+    corners = standing
+    if loss.shape[1] == 2:
+        corners = standing[sorted(between(*loss[standing].T))]
+        doubtful = np.delete(standing, np.searchsorted(standing, corners))
+    else:
+        rough = floats(loss if len(standing) == len(loss) else loss[standing])
+        doubtful = standing[_never_seen_best(rough)]
+    if is_exact(loss) and np.abs(whole := cleared(loss)[0]).max() < 2**500:
+        loss = whole  # which changes no lottery, and is many times quicker
     lotteries = {}
-    doubtful = (
-        np.setdiff1d(standing, _surely_admissible(loss, standing)) if len(standing) > 2 else standing[:0]
-    )
     # The worst go first, and leave: a lottery that uses a dominated action does better without it.
-    doubtful = doubtful[np.argsort([-float(loss[action].sum()) for action in doubtful], kind="stable")]
-    corners = standing if loss.shape[1] > 2 else np.setdiff1d(standing, doubtful)
-    for action in track(doubtful.tolist(), "Trying lotteries", len(doubtful)):
+    for action in track(
+        sorted(doubtful.tolist(), key=lambda a: -loss[a].sum()), "Trying lotteries", len(doubtful)
+    ):
         rivals = corners[corners != action]
         shares = improvement(*differences(loss[rivals], loss[action]))
         if shares is not None:
@@ -106,18 +116,28 @@ def _by_a_lottery(loss: Array, standing: Array) -> dict[int, tuple[Any, Array]]:
     return lotteries
 
 
-def _surely_admissible(loss: Array, standing: Array) -> Array:
-    """Those that are best under some prior that is quick to find. With two states that is all of them."""
-    if loss.shape[1] == 2:
-        return standing[list(between(*loss[standing].T))]
-    alone = np.zeros(len(standing), dtype=bool)
-    width = BLOCK // len(standing) + 1
+def _never_seen_best(loss: Array) -> Array:
+    """The actions for which a quick search finds no prior that makes them the only best one.
+
+    It tries each state alone, and then moves a prior for each action toward the states where it leads.
+    """
+    unseen, width = np.ones(len(loss), dtype=bool), BLOCK // len(loss) + 1
     for start in range(0, loss.shape[1], width):
-        best = ties(loss[standing, start : start + width])
-        alone |= best[:, best.sum(axis=0) == 1].any(axis=1)
-        if alone.all():
-            break
-    return standing[alone]
+        best = ties(loss[:, start : start + width])
+        unseen &= ~best[:, best.sum(axis=0) == 1].any(axis=1)
+    actions = np.flatnonzero(unseen)
+    if len(actions) < 4 or len(actions) * max(loss.shape) > 4 * BLOCK:
+        return actions
+    scores, margins = np.zeros((len(actions), loss.shape[1])), 100 * TIE * np.abs(loss).max(axis=0)
+    for step in range(ROUNDS):
+        priors = np.exp(scores - scores.max(axis=1, keepdims=True))
+        means = priors @ loss.T
+        means[np.arange(len(actions)), actions] = np.inf
+        leads = loss[means.argmin(axis=1)] - loss[actions]
+        behind = ((leads - margins) * priors).sum(axis=1) <= 0
+        actions, scores, leads = actions[behind], scores[behind], leads[behind]
+        scores += leads / np.abs(leads).max(axis=1, keepdims=True, initial=1e-300) / np.sqrt(1 + step / 8)
+    return actions
 
 
 @frozen

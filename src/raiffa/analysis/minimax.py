@@ -1,11 +1,12 @@
 """What can be guaranteed, whatever the state?"""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from raiffa.analysis.admissibility import MAX_CELLS, game_tables
+from raiffa.analysis.admissibility import MAX_CELLS, game_tables, relative_likelihoods
 from raiffa.analysis.decide import as_problem, measure
 from raiffa.analysis.disutility import disutility
 from raiffa.analysis.risk_set import risk_set
@@ -14,7 +15,7 @@ from raiffa.beliefs.table import ProbabilityTable
 from raiffa.errors import RaiffaError, listing
 from raiffa.numeric.choice import TIE
 from raiffa.numeric.exact import Array, Number, by_name, dot, floats, is_exact, public
-from raiffa.numeric.games import Saddle, saddle
+from raiffa.numeric.games import Saddle, excess, saddle
 from raiffa.numeric.improvement import differences, improvement
 from raiffa.problem import Problem
 from raiffa.result import Accuracy, Block, Result, Table, frozen, show, spell
@@ -22,6 +23,7 @@ from raiffa.result.charts import Bars, Chart
 
 MAX_SIDE = 1000  # the lesser of the numbers of states and of actions x outcomes
 MAX_OUTCOMES = 20_000
+UNDERFLOW = 1e-290
 FEW = 4  # actions that a sentence lists
 
 
@@ -40,7 +42,7 @@ def minimax(problem: Problem, experiment: Any = None) -> "Minimax":
     if experiment is not None:
         return _with_experiment(problem, problem.admit(experiment))
     loss = problem.scenarios().loss
-    _check_size(*loss.shape, 1)
+    _check_size(len(loss), loss.shape[1], 1)
     scaled = disutility(problem, loss)(loss)
     found = _undominated(saddle(scaled), scaled)
     return _result(problem, found, loss, found.policy, 0, None, (scaled, None))
@@ -50,8 +52,8 @@ def _check_size(actions: int, states: int, outcomes: int) -> None:
     if min(states, actions * outcomes) > MAX_SIDE or outcomes > MAX_OUTCOMES or actions * states > MAX_CELLS:
         raise RaiffaError(
             f"{states:,} states, {actions:,} actions and {outcomes:,} outcomes are too many for minimax: "
-            f"the limits are {MAX_OUTCOMES:,} outcomes, {MAX_CELLS:,} cells, and {MAX_SIDE:,} of either states or "
-            "actions x outcomes"
+            f"the limits are {MAX_OUTCOMES:,} outcomes, {MAX_CELLS:,} cells, "
+            f"and {MAX_SIDE:,} of either states or actions x outcomes"
         )
 
 
@@ -63,9 +65,10 @@ def _undominated(found: Saddle, loss: Array) -> Saddle:
     means = dot(loss, found.prior)
     slack = 0 if is_exact(means) else TIE * (np.abs(loss) @ found.prior)
     bayes = np.flatnonzero((means <= means.min() + slack) | (found.policy[:, 0] > 0))
-    if len(bayes) == np.count_nonzero(found.policy):
-        return found
-    better = improvement(*differences(loss[bayes], found.risks), greatest=True)
+    better = None
+    if len(bayes) > min(np.count_nonzero(found.policy), np.count_nonzero(found.prior)):
+        with suppress(RaiffaError):  # too costly to decide, and the lottery is minimax as it stands
+            better = improvement(*differences(loss[bayes], found.risks), greatest=True)
     if better is None:
         return found
     policy = np.full((len(loss), 1), 0 * better[0])
@@ -84,9 +87,34 @@ def _with_experiment(problem: Problem, experiment: Any) -> "Minimax":
     _check_size(len(problem.actions), len(states), len(outcomes))
     scaled, table = game_tables(problem, experiment, outcomes)
     found = saddle(scaled, table)
+    if experiment.n and not is_exact(table) and (table < UNDERFLOW).any():
+        found = _completed(found, scaled, table, relative_likelihoods(problem, experiment, outcomes))
     rule = ListedRule(problem, experiment, outcomes, found.policy)
     loss, chances = problem.scenarios(experiment.n).loss, dot(found.policy, table.T)
     return _result(problem, found, loss, chances, experiment.price, rule, (scaled, table))
+
+
+def _completed(found: Saddle, loss: Array, table: Array, relative: Array) -> Saddle:
+    """An outcome too rare for floats adds nothing to any risk, but still deserves its Bayes action."""
+    least = loss.min(axis=0)
+    lost = ((table < UNDERFLOW) & (relative > 0)).any()
+    if lost and excess(loss, table) < UNDERFLOW * np.ptp(loss) and _is_contested(loss):
+        raise RaiffaError(
+            f"the experiment tells the states apart with errors rarer than {UNDERFLOW:g}, "
+            "too rare to weigh against each other: make fewer observations"
+        )
+    rare = np.flatnonzero(table.max(axis=0) < UNDERFLOW)
+    policy = found.policy.copy()
+    policy[:, rare] = 0
+    policy[((loss - least) * (found.prior + 1e-100) @ relative[:, rare]).argmin(axis=0), rare] = 1
+    return found._replace(policy=policy)
+
+
+def _is_contested(loss: Array) -> bool:
+    """Whether several states share the worst of the least losses, and no one action meets them all."""
+    least = loss.min(axis=0)
+    hardest = least == least.max()
+    return bool(loss[:, hardest].max(axis=1).min() > least.max())
 
 
 def _result(
@@ -148,7 +176,7 @@ class Minimax(Result):
             return f"The minimax rule: {self.rule.summary()}. Then {promise}."
         used = [f"{show(action)} ({show(share)})" for action, share in self.mix.items() if share]
         if len(used) == 1:
-            action = self.problem.actions[self._saddle.policy.argmax()]
+            action = self.problem.actions[int(self._saddle.policy.argmax())]
             return f"To guard against the worst, choose {show(action)}: {promise}."
         return f"To guard against the worst, draw lots among {listing(used, FEW)}: {promise}."
 

@@ -18,7 +18,9 @@ def risk_set(problem: Problem, loss: Array, table: Array | None, minimax: Array)
     loss, likelihood = floats(loss) + top, np.ones((2, 1)) if table is None else floats(table)
     edges = [_edge(loss * signs, likelihood) * signs for signs in ([1, 1], [-1, 1], [-1, -1], [1, -1])]
     outline = np.vstack([edges[0], edges[1][::-1], edges[2], edges[3][::-1]])
-    marks: list[Mark] = [Polygon(*outline.T, "every lottery" if table is None else "every rule")]
+    marks: list[Mark] = [
+        Polygon(outline[:, 0], outline[:, 1], "every lottery" if table is None else "every rule")
+    ]
     marks.append(Line(edges[0][:, 0], edges[0][:, 1], "admissible"))
     if table is None and len(loss) <= NAMED:
         marks.append(Points(loss[:, 0], loss[:, 1], "actions", names=problem.actions))

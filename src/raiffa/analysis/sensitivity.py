@@ -12,8 +12,8 @@ from raiffa.errors import RaiffaError
 from raiffa.numeric.choice import TIE
 from raiffa.numeric.envelope import between
 from raiffa.numeric.exact import Array, Number, by_name, dot, floats, is_exact, public
+from raiffa.numeric.flips import least_move, steps_to, sums_without_each
 from raiffa.numeric.labelled import positions
-from raiffa.numeric.minima import boundary
 from raiffa.problem import Problem
 from raiffa.result import Accuracy, Block, Result, Table, either, frozen, percent, show, spell
 from raiffa.result.charts import Bars, Chart, Guide, Line
@@ -110,8 +110,8 @@ class Sensitivity(Result):
         if len(self._states) == 2 or self._prior is None:
             return loss[:, ::-1]
         weights = self._prior
-        rest = _without_each(weights)
-        means = _without_each(loss * weights) / np.where(rest > 0, rest, 1)
+        rest = sums_without_each(weights)
+        means = sums_without_each(loss * weights) / np.where(rest > 0, rest, 1)
         for certain in np.flatnonzero(rest == 0):  # no proportions to keep, so the others share alike
             means[:, certain] = np.delete(loss, certain, axis=1).sum(axis=1) / (len(weights) - 1)
         return means
@@ -148,7 +148,9 @@ class Sensitivity(Result):
             return None
         rivals = zip(self.problem.actions, self._leads(self._chosen), self._margins, strict=True)
         moves = [
-            (rival, *_level(lead, margin, self._prior)) for rival, lead, margin in rivals if lead.min() < 0
+            (rival, *least_move(lead, margin, self._prior))
+            for rival, lead, margin in rivals
+            if lead.min() < 0
         ]
         if not moves:
             return None
@@ -164,7 +166,7 @@ class Sensitivity(Result):
         possible = self._prior > 0
         steps = needed[:, None] / np.where(possible, self._prior, 1)
         if self.problem.utility is not None:
-            steps = _steps_to(self._scale, floats(self.problem.scenarios().loss), steps)
+            steps = steps_to(self._scale, floats(self.problem.scenarios().loss), steps)
         rows = (by_name(self._states, row) for row in self.problem.sense.from_loss(steps))
         return {
             action: {
@@ -181,7 +183,7 @@ class Sensitivity(Result):
         if flip is None:
             return f"No prior makes another action better than {choice}."
         if len(self._decision.ties) > 1 and not flip.distance:
-            return f"The choice is on a knife edge: {either(self._decision.ties)} is as good at this prior."
+            return f"The choice is on a knife edge: at this prior, {either(self._decision.ties)} would do."
         if len(self._states) == 2:
             state, now = self._states[0], self._prior[0]  # type: ignore[index]
             low, high = self.regions[state][self.action]
@@ -288,43 +290,3 @@ class Sensitivity(Result):
             Bars(names, ends[order, i], now, label=f"0.1 {way}") for i, way in enumerate(["lower", "higher"])
         ]
         return Chart(f"What moves {show(self.action)} most", [*bars, Guide(x=now)], measure(self.problem))
-
-
-def _without_each(terms: Array) -> Array:
-    """The sum along the last axis with each term left out in turn. Subtracting a term could lose the rest."""
-    sums = 0 * terms
-    sums[..., 1:] += np.cumsum(terms[..., :-1], axis=-1)
-    sums[..., :-1] += np.cumsum(terms[..., :0:-1], axis=-1)[..., ::-1]
-    return sums
-
-
-def _level(lead: Array, margin: Number, prior: Array) -> tuple[Number, Array]:
-    """The least probability that must move to wipe out a mean lead of `margin`, and the prior then.
-
-    It all goes to the rival's best state, and comes from the states with the greatest lead first.
-    """
-    order = np.argsort(-lead, kind="stable")
-    target, donors = order[-1], order[lead[order] > lead[order[-1]]]
-    rates = lead[donors] - lead[target]
-    effects = rates * prior[donors]
-    owed = margin - (np.cumsum(effects) - effects)
-    taken = np.minimum(np.maximum(owed, 0 * margin) / rates, prior[donors])
-    moved = prior.copy()
-    moved[donors] -= taken
-    moved[target] += taken.sum()
-    return taken.sum(), moved
-
-
-def _steps_to(scale: Callable[[Array], Array], loss: Array, rises: Array) -> Array:
-    """The change in each loss that makes `scale` rise by so much, or NaN where no change can."""
-    start, way = scale(loss), np.sign(rises)
-
-    def short(steps: Array) -> Array:
-        return way * (scale(loss + steps) - start) < np.abs(rises)
-
-    far = way * (np.ptp(loss) or 1.0)
-    for _ in range(40):
-        far = np.where(short(far), 2 * far, far)
-    steps = boundary(short, 0 * far, far, steps=90)
-    reached = np.abs(scale(loss + steps) - start - rises) <= 1e-6 * np.abs(rises) + TIE * np.abs(start)
-    return np.where(reached, steps, np.nan)

@@ -7,17 +7,20 @@ the game among a few pure rules is solved exactly, and each side's best reply jo
 
 from contextlib import suppress
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from raiffa.numeric.choice import TIE
-from raiffa.numeric.exact import Array, Number, dot, floats, is_exact
+from raiffa.numeric.exact import Array, Fraction, Number, dot, floats, is_exact, ratio
 from raiffa.numeric.linear import Budget, Exhausted, approximate, cleared, maximise
 
 SMALL = 150  # states x actions x outcomes, up to which a game is solved sooner than HiGHS loads
 TALL = 400  # states that are given to HiGHS at first, or added at once
+RETRIES = 2  # of HiGHS, each on a better scale
+POLISHED = 2500  # states x actions x outcomes, up to which floats that cancel are solved as fractions
 CLOSE = 1e-10  # the relative gap at which its answer in floats stands
+ROUNDING = TIE / 50  # of one float, relative to the terms that it was made from
 
 
 class Saddle(NamedTuple):
@@ -41,17 +44,24 @@ def saddle(loss: Array, table: Array | None = None) -> Saddle:
     table = np.ones((loss.shape[1], 1), dtype=loss.dtype) if table is None else table
     least, most = loss.min(axis=0), loss.max(axis=1)
     if least.max() == most.min():  # one action and one state settle it, whatever is seen
-        one = 1 + 0 * most[0]
+        one = Fraction(1) if is_exact(loss) else 1.0
         policy, prior = np.full((len(loss), table.shape[1]), 0 * one), np.full(len(least), 0 * one)
         policy[most.argmin()] = prior[least.argmax()] = one
         return Saddle(policy, prior, loss[most.argmin()], least.max())
-    # An offset that all the losses share would drown their differences. This one is no larger than the value.
-    origin = min(max(0 * loss[0, 0], least.max()), most.min())
+    # An offset that the losses share would drown their differences. This one is never far past the value.
+    near = least.max() >= 0 or 2 * len(table) * excess(loss, table) < -least.max()
+    origin = least.max() if near else min(0 * most[0], most.min())
     game = _Game(loss - origin if origin else loss, table)
     found = game.solve_tall() if len(table) > TALL else game.solve()
     if not is_exact(found.risks):
         origin = float(origin)
     return found._replace(risks=found.risks + origin, floor=found.floor + origin)
+
+
+def excess(loss: Array, table: Array) -> float:
+    """A bound, once multiplied by the number of states, on the value less the greatest least loss."""
+    above = floats(loss) - float(loss.min(axis=0).max())
+    return (np.maximum(above, 0, out=above) @ floats(table)).min(axis=0).sum() / len(table)
 
 
 class _Game:
@@ -75,17 +85,36 @@ class _Game:
         start = rough.estimate() if self.loss.size * self.table.shape[1] > SMALL else None
         if self.exact:
             found = self.refine(start)
-            if found is not None and found.risks.max() == found.floor:
+            if found is not None and self.settled(found, 0):
                 return found
             start = start or rough.estimate()
-        if start is not None and rough.gap(start) <= CLOSE:
-            return start
-        tries = (start, rough.refine(start), rough.judge(*rough.guess()))
-        return min(filter(None, tries), key=lambda each: each.risks.max() - each.floor)
+        if start is None or not rough.settled(start, CLOSE):
+            start = _closest(start, rough.refine(start), rough.judge(*rough.guess()))
+        return rough.tidied(start if self.exact else self.polished(start))
+
+    def tidied(self, found: Saddle) -> Saddle:
+        """Without the slivers of probability that rounding leaves, unless the guarantee needs them."""
+        slivers = (found.policy > 0) & (found.policy < CLOSE / 10)
+        if found.policy.shape[1] == 1 or not slivers.any():
+            return found
+        policy = np.where(slivers, 0, found.policy)
+        policy /= policy.sum(axis=0)
+        tidy = found._replace(policy=policy, risks=self.risks(policy))
+        return tidy if self.settled(tidy, CLOSE) else found
+
+    def polished(self, found: Saddle) -> Saddle:
+        """Where vast gains and losses cancel, a risk summed in floats has few digits. Fractions keep them."""
+        size = self.sizes(found.policy) @ found.prior
+        if found.risks.max() - found.floor <= CLOSE * size or self.loss.size * self.table.shape[1] > POLISHED:
+            return found
+        twin = _Game(ratio(*cleared(self.loss)), ratio(*cleared(self.table)))
+        exact = twin.refine(found)
+        return Saddle(*map(floats, exact)) if exact and twin.settled(exact, 0) else found
 
     def risks(self, policy: Array) -> Array:
-        chances = policy if policy.shape[1] == 1 else dot(policy, self.table.T)
-        return dot(chances[:, 0], self.loss) if policy.shape[1] == 1 else (chances * self.loss).sum(axis=0)
+        if policy.shape[1] == 1:
+            return dot(policy[:, 0], self.loss)
+        return (dot(policy, self.table.T) * self.loss).sum(axis=0)
 
     def posterior_loss(self, prior: Array) -> Array:
         """Actions x outcomes, each column times the outcome's probability."""
@@ -94,11 +123,15 @@ class _Game:
     def judge(self, policy: Array, prior: Array) -> Saddle:
         return Saddle(policy, prior, self.risks(policy), self.posterior_loss(prior).min(axis=0).sum())
 
-    def gap(self, found: Saddle) -> Number:
-        """How far apart the bounds lie, relative to the terms from which the floats were summed."""
-        sizes = _Game(np.abs(self.loss), self.table).risks(found.policy)
-        sizes += sizes @ found.prior
-        return ((found.risks - found.floor) / np.where(sizes > 0, sizes, 1e-300).clip(min=1e-300)).max()
+    def settled(self, found: Saddle, tolerance: float) -> bool:
+        """Whether the bounds meet: in floats, relative to the terms from which they were summed."""
+        if self.exact:
+            return found.risks.max() == found.floor
+        sizes = self.sizes(found.policy)
+        return bool((found.risks - found.floor <= tolerance * (sizes @ found.prior) + ROUNDING * sizes).all())
+
+    def sizes(self, policy: Array) -> Array:
+        return _Game(np.abs(self.loss), self.table).risks(policy)
 
     def guess(self) -> tuple[Array, Array]:
         """Equal weights on the states, and the Bayes rule for them."""
@@ -113,18 +146,28 @@ class _Game:
         return policy
 
     def estimate(self) -> Saddle | None:
-        """HiGHS's solution of: the least t with every risk <= t, and a lottery for each outcome."""
-        (count, states), outcomes = self.loss.shape, self.table.shape[1]
+        """HiGHS's best answer. Each further try measures the risks from, and in units of, the last."""
         least = self.loss.min(axis=0)
-        room = least.max() - least
-        # The Bayes risk of equal weights bounds t, and so gives it a unit. Each row then gets its own.
-        unit = (np.maximum(self.loss - least.max(), 0) @ self.table).min(axis=0).mean() * outcomes / states
-        unit = unit or np.abs(self.loss).max() * TIE or 1.0
-        scales = np.maximum(room, unit)
+        unit = excess(self.loss, self.table) or np.abs(self.loss).max() * TIE
+        best = last = self.program(least, np.maximum(least.max() - least, unit), unit)
+        for _ in range(RETRIES):
+            if best is not None and self.settled(best, CLOSE):
+                break
+            last = last or self.judge(*self.guess())
+            sizes = self.sizes(last.policy)
+            unit = float(sizes @ last.prior) or unit
+            last = self.program(np.full(len(least), last.floor), sizes + unit, unit)
+            best = _closest(best, last)
+        return best
+
+    def program(self, origins: Array, scales: Array, unit: float) -> Saddle | None:
+        """The least t with every risk <= t, each measured from its state's origin and on its scale."""
+        (count, states), outcomes = self.loss.shape, self.table.shape[1]
+        room = origins.max() - origins
         entries = np.ones((count * outcomes + 1, states + 1))
         with np.errstate(over="ignore"):
-            regret = (self.loss - least)[:, None, :] * self.table.T / scales
-        entries[:-1, :-1], entries[-1, :-1], entries[-1, -1] = regret.reshape(-1, states), -unit / scales, 0
+            risks = (self.loss - origins)[:, None, :] * self.table.T / scales
+        entries[:-1, :-1], entries[-1, :-1], entries[-1, -1] = risks.reshape(-1, states), -unit / scales, 0
         rows = np.tile(np.arange(states + 1), (len(entries), 1))
         rows[:-1, -1] += np.tile(np.arange(outcomes), count)
         gains = np.append(np.zeros(count * outcomes), -1.0)
@@ -136,7 +179,9 @@ class _Game:
         prior = prior if prior.any() else 1.0 * (room == 0)
         if not policy.any(axis=0).all():
             return None
-        return self.judge(self.mended(policy / policy.sum(axis=0), prior), prior / prior.sum())
+        found = self.judge(policy / policy.sum(axis=0), prior / prior.sum())
+        mended = self.judge(self.mended(found.policy.copy(), found.prior), found.prior)
+        return mended if mended.risks.max() <= found.risks.max() + CLOSE * abs(found.floor) else found
 
     def mended(self, policy: Array, prior: Array) -> Array:
         """HiGHS cannot see an outcome that is too rare. There the policy takes the Bayes action."""
@@ -164,7 +209,7 @@ class _Game:
                 if not self.exact:
                     shares, prior = floats(shares), floats(prior)
                 found = self.judge(self.mixture(shares, rules), prior)
-                if (found.risks.max() == found.floor) if self.exact else (self.gap(found) <= TIE):
+                if self.settled(found, TIE):
                     break
                 budget.spend(500 + loss.size * table.shape[1] * (1 if self.exact else 0.01))
                 more_rules, more_states = self.replies(found, rules, shares, states)
@@ -192,12 +237,21 @@ class _Game:
     ) -> tuple[list[Array], Array]:
         """The Bayes rule, alone and grafted onto the rules in use; and the worst states not yet in play."""
         best = self.posterior_loss(found.prior).argmin(axis=0)
-        settled = np.count_nonzero(found.policy, axis=0) == 1
-        grafts = [np.where(settled, best, rule) for rule, share in zip(rules, shares, strict=True) if share]
+        pure = np.count_nonzero(found.policy, axis=0) == 1
+        grafts = [np.where(pure, best, rule) for rule, share in zip(rules, shares, strict=True) if share]
         known = {rule.tobytes() for rule in rules}
         fresh = {rule.tobytes(): rule for rule in (best, *grafts) if rule.tobytes() not in known}
         worse = np.flatnonzero(found.risks > found.risks[states].max())
         return list(fresh.values()), worse[np.argsort(-found.risks[worse])[:8]]
+
+
+def _closest(*tries: Saddle | None) -> Any:
+    """The best policy among them, with the best prior."""
+    if not any(tries):
+        return None
+    upper = min(filter(None, tries), key=lambda each: each.risks.max())
+    lower = max(filter(None, tries), key=lambda each: each.floor)
+    return upper._replace(prior=lower.prior, floor=lower.floor)
 
 
 def _matrix_game(loss: Array, budget: Budget) -> tuple[Array, Array]:

@@ -5,10 +5,9 @@ import numpy as np
 from raiffa.errors import RaiffaError
 from raiffa.numeric.choice import TIE
 from raiffa.numeric.exact import Array, dot, floats, is_exact
-from raiffa.numeric.games import SMALL, TALL, Saddle, saddle
+from raiffa.numeric.games import ROUNDING, SMALL, TALL, Saddle, saddle
 from raiffa.numeric.linear import Budget, Exhausted, Vertex, approximate, cleared, maximise
 
-ROUNDING = TIE / 50  # of one float, relative to the terms that it was made from
 REAL = 20 * TIE  # the least gain in floats that counts, on the same scale
 
 
@@ -17,8 +16,7 @@ def differences(loss: Array, base: Array) -> tuple[Array, Array]:
     changes = loss - base
     if is_exact(changes):
         return changes, np.broadcast_to(0.0, changes.shape)
-    sizes = np.abs(loss)
-    sizes += np.abs(base)
+    sizes = np.abs(loss) + np.abs(base)
     differ = np.abs(changes) > TIE / 2 * sizes
     changes *= differ
     sizes *= differ
@@ -66,7 +64,10 @@ def _search(changes: Array, sizes: Array, greatest: bool) -> Array | None:
         return None
     shares = game.policy[:, 0]
     if not greatest and (shares @ (rough + noise) < 0).all():
-        return saddle(changes).policy[:, 0] if is_exact(changes) else shares
+        if not is_exact(changes):
+            return shares
+        used = np.flatnonzero(shares)
+        return _scattered(saddle(changes[used]).policy[:, 0], used, changes)
     if not is_exact(changes):
         return _borderline(changes - ROUNDING * sizes, changes + noise, game)
     return _borderline(changes, changes, game)
@@ -153,7 +154,7 @@ def _scattered(x: Array, options: Array, changes: Array) -> Array:
     """A weight for every option, without those that only the allowance for rounding let in."""
     weights = np.full(len(changes), 0 * x[0])
     weights[options] = x
-    if not is_exact(x):
+    if not is_exact(changes):
         effects = x[:, None] * np.abs(changes[options])
         weights[options[(effects <= REAL * effects.sum(axis=0)).all(axis=1)]] = 0
     return weights
