@@ -154,3 +154,25 @@ def test_information_is_priced_at_indifference(wealth):
     for found, table in ((rf.evsi(problem, SOUNDING), joint), (rf.evpi(problem), np.diag([0.25, 0.75]))):
         truth = optimize.brentq(lambda price, table=table: utility(table, price) - now, -1, 190)
         assert found.value == approx(truth, abs=1e-8)
+
+
+def test_a_payoff_need_not_be_defined_where_the_prior_has_no_mass():
+    logs = {"log": np.log, "nothing": 0}
+    truth = integrate.quad(lambda t: np.log(t) * stats.norm.pdf(t, 100, 5), 50, 150)[0]
+    assert rf.decide(rf.Problem(stats.norm(100, 5), logs)).expected == approx(truth, rel=1e-9)
+    with pytest.raises(rf.RaiffaError, match="'log' is undefined"):
+        rf.decide(rf.Problem(stats.norm(10, 5), logs))
+
+
+def test_sobol_points_give_no_mean_where_there_is_none():
+    with pytest.raises(rf.RaiffaError, match="heavy a tail"):
+        rf.decide(rf.Problem({"a": stats.norm(), "b": stats.norm()}, {"ratio": "a / b", "none": 0}))
+    skewed = rf.Problem({"a": stats.lognorm(1.5), "b": stats.lognorm(1)}, {"product": "a * b"})
+    assert rf.decide(skewed).expected == approx(np.exp(3.25 / 2), rel=0.02)
+
+
+def test_a_rare_event_in_very_many_trials():
+    problem = rf.Problem(stats.beta(200, 1e7), {"act": lambda p: 1e9 * (p - 2e-5), "wait": 0})
+    x = np.arange(1000)
+    truth = stats.betabinom.pmf(x, 10**7, 200, 1e7) @ (1e9 * ((200 + x) / (2e7 + 200) - 2e-5)).clip(0)
+    assert rf.evsi(problem, ex.Binomial(10**7)).value == approx(truth, rel=1e-6)

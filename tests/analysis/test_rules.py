@@ -167,3 +167,13 @@ def test_an_estimator_on_a_table_is_exact():
 def test_a_flat_prior_has_a_rule_but_no_bayes_risk():
     rule = rf.bayes_rule(rf.Problem(rf.Density(lambda t: 1), loss=losses.Squared()), ex.Normal(3))
     assert (rule(5), rule.risk(1)) == approx((5, 9)) and "no Bayes risk" in str(rule)
+
+
+def test_to_estimate_a_named_state_is_to_guess_it():
+    rule = rf.bayes_rule(rf.Problem(BOXES.prior, loss=losses.ZeroOne()), BALL)
+    assert (rule("red"), rule.bayes_risk) == ("A", F(1, 5))
+
+
+def test_no_observations_change_nothing():
+    assert rf.bayes_rule(BOXES, BALL)(observations=[]) == "guess B"
+    assert rf.bayes_rule(ADOPT, ex.Normal(300))(observations=[]) == "adopt"

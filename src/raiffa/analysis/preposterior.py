@@ -7,6 +7,7 @@ provably linear. Regression, in `regression.py`, serves whatever can only be sim
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -117,7 +118,7 @@ class Provider:
     def foresee(self, experiment: Any, spent: Any = 0) -> Preposterior:
         outcomes, marginal, loss = self.outlook(experiment, spent)
         accuracy = self.accuracy(experiment, marginal, loss)
-        return Preposterior(outcomes, marginal, loss, accuracy, lambda x: self.loss(experiment, x, spent))
+        return Preposterior(outcomes, marginal, loss, accuracy, partial(self.loss, experiment, spent=spent))
 
 
 def _integrated(method: str, marginal: Array, loss: Array) -> Accuracy:

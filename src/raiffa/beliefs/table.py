@@ -42,6 +42,13 @@ class ProbabilityTable(Atoms, Mapping[Any, Any]):
         with located(f"this needs states that are numbers, not {listing(self.states)}"):
             return alike(array(list(self.states), lambda i, *_: "a state"), self.probabilities)
 
+    @cached_property
+    def is_numeric(self) -> bool:
+        try:
+            return bool(self._numeric)
+        except RaiffaError:
+            return False
+
     @property
     def points(self) -> Array:  # type: ignore[override]
         return self._numeric[0]
@@ -54,11 +61,8 @@ class ProbabilityTable(Atoms, Mapping[Any, Any]):
         return ProbabilityTable(self.states, weights) if weights.ndim == 1 else super().reweighted(weights)
 
     def mode(self, tolerance: Any = 0) -> Optimum:
-        try:
+        if self.is_numeric or tolerance:
             return super().mode(tolerance)
-        except RaiffaError:
-            if tolerance:
-                raise
         best, *rivals = (self.states[i] for i in np.flatnonzero(ties(-self.probabilities)).tolist())
         return Optimum(best, best, self.probabilities.max(), tuple(rivals))
 

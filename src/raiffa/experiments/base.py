@@ -86,7 +86,7 @@ class Design:
         if isinstance(observations, str) or not hasattr(observations, "__len__"):
             observations = [observations]
         run = self.resize(1).repeat(len(observations))
-        return run, run.statistic(observations)
+        return run, run.statistic(observations) if run.n or run.labels else np.zeros(())
 
     def check(self, outcome: Any) -> Any:
         """An outcome as the user gave it, in the form that the likelihood takes."""

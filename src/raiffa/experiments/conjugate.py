@@ -56,6 +56,8 @@ def _counts(name: str, *parameters: Any) -> Belief:
 
 
 def _beta_binomial(trials: Binomial, most: int, a: Any, b: Any) -> Any:
+    if most < trials.n:
+        return None
     if most == 1:
         success = a / (a + b)
         return 1 - success, success
@@ -221,8 +223,9 @@ class Conjugate(NamedTuple):
 
     def chances(self, experiment: Design, most: int) -> Any:
         """The probability of each count from 0 to `most`, down a first axis."""
-        if self.pair.chances:
-            return self.pair.chances(experiment, most, *self.parameters)
+        quick = self.pair.chances(experiment, most, *self.parameters) if self.pair.chances else None
+        if quick is not None:
+            return quick
         counts = np.arange(most + 1).reshape(-1, *(1,) * max(map(np.ndim, self.parameters)))
         return np.exp(self.log_marginal(experiment, counts))
 

@@ -13,7 +13,7 @@ from raiffa.experiments.family import Family
 from raiffa.experiments.table import revise_exactly
 from raiffa.numeric.exact import Array, array, floats, is_exact
 from raiffa.numeric.logs import times_log
-from raiffa.numeric.tallies import exact_multinomial, how_many
+from raiffa.numeric.tallies import MAX_OUTCOMES, exact_multinomial
 
 
 def _log_gamma(x: Any) -> Any:
@@ -93,7 +93,12 @@ class Binomial(Count):
         return self._scipy("binom", self.n, theta)
 
     def most(self, belief: Belief | None) -> float:
-        return how_many(self.n, 2) - 1
+        if self.n < MAX_OUTCOMES:
+            return self.n
+        mean = (
+            self.n * self._range(belief).max()
+        )  # a rare event leaves few counts plausible, however many trials
+        return min(self.n, mean + 8 * np.sqrt(mean) + 16)
 
     def typical(self, theta: Array) -> Array:
         return self.n * theta

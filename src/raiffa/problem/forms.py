@@ -80,8 +80,8 @@ def _functions(prior: Any, stated: Mapping[Any, Any], sense: Sense) -> tuple[Bel
     return belief, Functions(tuple(stated), payoffs, sense, names, states)
 
 
-def _estimation(prior: Any, loss: Any, sense: Sense, utility: Any) -> tuple[Belief, Stakes]:
-    from raiffa.losses import as_loss
+def _estimation(prior: Any, loss: Any, sense: Sense, utility: Any) -> tuple[Belief | None, Stakes]:
+    from raiffa.losses import ZeroOne, as_loss
 
     if sense is Sense.PAYOFF or utility is not None:
         raise RaiffaError(
@@ -89,4 +89,7 @@ def _estimation(prior: Any, loss: Any, sense: Sense, utility: Any) -> tuple[Beli
         )
     if prior is None:
         raise RaiffaError("an estimation problem needs a prior")
-    return as_belief(prior), Estimation(as_loss(loss))
+    belief, loss = as_belief(prior), as_loss(loss)
+    if isinstance(belief, ProbabilityTable) and not belief.is_numeric and loss == ZeroOne():
+        return _table(belief, {guess: [int(state != guess) for state in belief] for guess in belief}, sense)
+    return belief, Estimation(loss)

@@ -19,6 +19,7 @@ from raiffa.problem.scenarios import QUADRATURE, Scenarios
 from raiffa.problem.stakes import Stakes
 from raiffa.result import Block, Table
 
+TAIL = 200  # of the points, that show how heavy a tail is
 SOBOL_BATCHES, SOBOL_POINTS = 16, 2**13  # independent scrambles, and the points in each
 
 
@@ -35,11 +36,11 @@ class Functions(Stakes):
     def counts(self) -> bool:  # type: ignore[override]
         return any(payoff.counts for payoff in self.payoffs)
 
-    def loss(self, unknowns: Mapping[Any, Array], n: int) -> Array:
-        """Actions x the given values of the unknowns."""
+    def loss(self, unknowns: Mapping[Any, Array], n: int, excused: Any = False) -> Array:
+        """Actions x the given values of the unknowns. Only where `excused` may a loss be undefined."""
         rows = self.sense.to_loss(np.array(alike(*(payoff.values(unknowns, n) for payoff in self.payoffs))))
-        if not is_exact(rows) and np.isnan(rows).any():
-            action, case = np.argwhere(np.isnan(rows))[0]
+        if not is_exact(rows) and (undefined := np.isnan(rows) & np.logical_not(excused)).any():
+            action, case = np.argwhere(undefined)[0]
             where = ", ".join(f"{name or 'theta'} = {float(v[case]):g}" for name, v in unknowns.items())
             raise RaiffaError(f"the {self.sense} of {self.actions[action]!r} is undefined at {where}")
         return rows - rows.min(axis=0) if self.relative else rows
@@ -61,7 +62,24 @@ class Functions(Stakes):
         else:
             unknowns = {name: floats(belief.unknown(name).points) for name in self.names}
             weights, batches, method = floats(belief.weights), len(belief.weights), "the mean over draws"
-        return Scenarios(self._finite(unknowns, n), weights, method, unknowns, batches=batches)
+        loss = self._finite(unknowns, n)
+        if isinstance(belief, Joint):
+            self._refuse_heavy_tails(loss)
+        return Scenarios(loss, weights, method, unknowns, batches=batches)
+
+    def _refuse_heavy_tails(self, loss: Array) -> None:
+        """A sample always has a mean. Hill's estimate of the tail's index shows when the truth has none."""
+        for action, row in zip(self.actions, floats(loss), strict=True):
+            largest = np.partition(np.abs(row - np.median(row[:SOBOL_POINTS])), -TAIL)[-TAIL:]
+            if (
+                largest[0] > 0
+                and np.log(largest / largest[0]).mean() > 0.9
+                and len(np.unique(largest)) > TAIL / 2
+            ):
+                raise RaiffaError(
+                    f"the {self.sense} of {action!r} has so heavy a tail that its mean does not exist, or cannot "
+                    "be found by sampling: use a prior with lighter tails"
+                )
 
     def _finite(self, unknowns: Mapping[Any, Array], n: int) -> Array:
         loss = self.loss(unknowns, n)
@@ -79,10 +97,15 @@ class Functions(Stakes):
             loss, weights = alike(self._finite({name: points}, n), weights)
             method = "enumeration" if isinstance(belief, ProbabilityTable) else belief.method
             return Scenarios(loss, weights, method, {name: points}, self.states, len(points) * sampled)
-        usual = self.loss({name: belief.landmarks().mean(keepdims=True)}, n)
+        marks = belief.landmarks()
+        usual = self.loss({name: np.median(marks, keepdims=True)}, n) if problem.utility else 0
+
+        def losses(theta: Array) -> Array:
+            # Far out in a tail that counts for nothing, a payoff such as log(theta) need not be defined.
+            return floats(self.loss({name: theta}, n, excused=(theta < marks.min()) | (theta > marks.max())))
 
         def rows(theta: Array) -> Array:
-            loss = floats(self.loss({name: theta}, n))
+            loss = np.nan_to_num(losses(theta), posinf=np.inf, neginf=-np.inf)
             # Regret has the kinks at which the best action changes. The second term masks its rounding.
             regret = loss - loss.min(axis=0) + 1e-4 * np.abs(loss).max(axis=0)
             return np.vstack(
@@ -90,11 +113,12 @@ class Functions(Stakes):
             )
 
         points, weights = belief.nodes(rows, breaks)
-        if problem.utility:  # which may be undefined far out in a tail that counts for nothing
+        loss = losses(points)
+        kept = np.isfinite(loss).all(axis=0)
+        if problem.utility:  # nor need a utility be defined there
             shares = np.abs(np.vstack([rows(points), np.ones(len(points))])) * weights
-            matters = (shares > 1e-18 * shares.sum(axis=1, keepdims=True)).any(axis=0)
-            points, weights = points[matters], weights[matters]
-        return Scenarios(floats(self._finite({name: points}, n)), weights, QUADRATURE, {name: points})
+            kept &= (shares > 1e-18 * shares.sum(axis=1, keepdims=True)).any(axis=0)
+        return Scenarios(loss[:, kept], weights[kept], QUADRATURE, {name: points[kept]})
 
     def regret(self) -> Stakes:
         return replace(self, relative=True)

@@ -8,6 +8,7 @@ from raiffa.experiments import Binomial
 from raiffa.result import either, show
 
 MOST = 5  # clauses in a phrase
+VARIOUS = "take the action that the rule lists for the outcome"
 _NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 
 
@@ -35,7 +36,7 @@ def listed(experiment: Any, outcomes: Sequence[Any], choices: Sequence[Any]) -> 
         return _threshold(experiment.n, labels, runs, texts)
     tally = Counter(texts)
     if len(tally) > MOST or len(texts) - max(tally.values()) > MOST or experiment.n > 1:
-        return "see the table"
+        return VARIOUS
     return "; ".join(
         f"{text} on {either(o for o, t in zip(outcomes, texts, strict=True) if t == text)}" for text in tally
     )
@@ -54,7 +55,7 @@ def _threshold(n: int, labels: Sequence[Any], runs: list[tuple[int, int]], texts
 
 def _counted(runs: list[tuple[int, int]], texts: list[str], out_of: str) -> str:
     if len(runs) > MOST:
-        return "see the table"
+        return VARIOUS
     (_, end), *middle, (start, _) = runs
     clauses = [f"{texts[a]} on {a:,}" + f" to {b:,}" * (a < b) for a, b in middle]
     return "; ".join([f"{texts[0]} up to {end:,}{out_of}", *clauses, f"{texts[-1]} from {start:,}"])
@@ -65,6 +66,6 @@ def ranges(noun: str, actions: Mapping[tuple[float, float], Any]) -> str:
     if not bounded:
         return f"{show(last)} whatever the outcome"
     if len(bounded) >= MOST:
-        return "see the table"
+        return VARIOUS
     clauses = [f"{show(action)} if the {noun} is below {show(high)}" for (_, high), action in bounded]
     return f"{', else '.join(clauses)}, and otherwise {show(last)}"
