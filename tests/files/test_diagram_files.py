@@ -313,3 +313,27 @@ def test_pyagrum_finds_the_same_value_in_a_saved_file(tmp_path, diagram, value):
     inference = gum.ShaferShenoyLIMIDInference(theirs)
     inference.makeInference()
     assert inference.MEU()["mean"] == pytest.approx(value)
+
+
+def test_a_large_file_is_read_in_floats_and_checked_as_closely(read):
+    padded = BIF.replace("<!-- why -->", f"<!-- {'x' * 100_000} -->")
+    solution = rf.solve(read(padded, "xml"))
+    assert (solution.expected, solution.accuracy.exact) == (3.75, False)
+    for word in "nan", "five":
+        with pytest.raises(RaiffaError, match=f"node 'joy': .*{word}"):
+            read(padded.replace("-5", word), "xml")
+
+
+def test_a_definition_may_be_repeated_but_not_contradicted(read):
+    again = "<definition><for>sky</for><table>{}</table></definition></network>"
+    assert rf.solve(read(BIF.replace("</network>", again.format(".5 .25 2.5e-1")), "xml")).expected == 3.75
+    with pytest.raises(RaiffaError, match="two definitions"):
+        read(BIF.replace("</network>", again.format("1 0 0")), "xml")
+
+
+def test_endless_words_are_refused_at_the_limit(read, monkeypatch):
+    monkeypatch.setattr("raiffa.files.hugin.MAX_TOKENS", 1000)
+    monkeypatch.setattr("raiffa.files.markup.MAX_ENTRIES", 1000)
+    for text, suffix in ("node a { x = " + "(" * 2000, "net"), (BIF.replace("-5", "1 " * 2000), "xml"):
+        with pytest.raises(RaiffaError, match="too large"):
+            read(text, suffix)

@@ -13,7 +13,7 @@ from raiffa.diagrams.question import Question
 from raiffa.diagrams.recall import settled_stages
 from raiffa.diagrams.tables import Flat
 from raiffa.errors import RaiffaError, distinct, located, unknown
-from raiffa.files.markup import numbers, read_xml
+from raiffa.files.markup import numbers, read_xml, words
 from raiffa.files.reading import name_of
 from raiffa.numeric.choice import Sense
 from raiffa.numeric.exact import floats, whole
@@ -98,7 +98,7 @@ def _node(variable: Element, definitions: dict[str, dict[str, list[Element]]], e
             return Node(kind, name, states, parents)
         if definition is None:
             raise RaiffaError("it has no <DEFINITION>")
-        return Node(kind, name, states, parents, Flat(numbers(_only(definition, "TABLE").split(), exact)))
+        return Node(kind, name, states, parents, Flat(numbers(words(_only(definition, "TABLE")), exact)))
 
 
 def _states(parts: dict[str, list[Element]]) -> Any:

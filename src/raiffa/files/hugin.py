@@ -9,16 +9,17 @@ from typing import Any, NamedTuple
 from raiffa.diagrams.diagram import Diagram, Kind, Node, check_count
 from raiffa.diagrams.tables import Flat
 from raiffa.errors import RaiffaError, distinct, listing, located, unknown
-from raiffa.files.markup import MAX_EXACT, numbers
+from raiffa.files.markup import MAX_EXACT, numbers, words
 from raiffa.files.reading import MB, name_of, read_bytes
 from raiffa.files.tables.delimited import decode, encoding_of
 
 MAX_NET = 16 * MB
+MAX_TOKENS = 500_000  # a table of numbers counts as one
 
-# A run of numbers and brackets is one token, so that a large table is not read a word at a time.
-_TOKEN = re.compile(
-    r'%[^\r\n]*|"(?:[^"\\]|\\.)*+"|(?<==)[-+.\d\s()eE]++(?=[;%])|[^\s{}()|;="%]+|\S', re.DOTALL
-)
+_COMMENT = r"%[^\r\n]*+"
+_STRING = r'"(?:[^"\\]|\\.)*+"'
+_NUMBERS = rf"(?<==)(?:[-+.\d\s()eE]++|{_COMMENT})++(?=;)"  # one token: a table is not read word by word
+_TOKEN = re.compile(rf'{_COMMENT}|{_STRING}|{_NUMBERS}|[^\s{{}}()|;="%]+|\S', re.DOTALL)
 _KINDS: dict[str, Kind] = {"node": "chance", "decision": "decision", "utility": "payoff"}
 _UNSUPPORTED = ("continuous", "function", "class", "instance", "temporal")
 
@@ -56,7 +57,7 @@ def _unquoted(token: str) -> str:
 
 
 def _words(tokens: list[str]) -> list[str]:
-    return " ".join(tokens).replace("(", " ").replace(")", " ").split()
+    return words(re.sub(_COMMENT, "", "\n".join(tokens)).replace("(", " ").replace(")", " "))
 
 
 class _Reader:
@@ -69,8 +70,10 @@ class _Reader:
         self.stale: list[str] = []
 
     def _scan(self) -> Iterator[str]:
-        for found in _TOKEN.finditer(self.text):
+        for count, found in enumerate(_TOKEN.finditer(self.text)):
             self.position = found.start()
+            if count > MAX_TOKENS:
+                raise self.refusal(f"the file is too large: the limit is {MAX_TOKENS:,} words outside tables")
             if found[0] == '"':
                 raise self.refusal("a quotation mark is never closed")
             if found[0][0] != "%":
@@ -149,12 +152,12 @@ class _Reader:
                     else "no data"
                 )
                 raise RaiffaError(f"its potential has {cause}: save it from Hugin with its table filled in")
-            words = _words(potential["data"])
-            if "normal" in words:
+            entries = _words(potential["data"])
+            if "normal" in entries:
                 raise RaiffaError("normal(...) in its data is not supported: only discrete nodes are")
             if _words(potential.get("model_data", [])):
                 self.stale.append(name)
-            return Node(kind, name, states, parents, Flat(numbers(words, exact)))
+            return Node(kind, name, states, parents, Flat(numbers(entries, exact)))
 
 
 def _states(body: Body) -> list[Any]:

@@ -14,6 +14,7 @@ from raiffa.numeric.exact import Array, array, number
 
 MAX_DIAGRAM = 32 * MB
 MAX_TAGS = 1_000_000
+MAX_ENTRIES = 4_000_000  # in one table
 MAX_EXACT = 100_000  # bytes of a file whose numbers are read as fractions
 
 
@@ -31,12 +32,20 @@ def read_xml(path: str | Path) -> tuple[Element, bool]:
             raise RaiffaError(f"not valid XML: {error}") from None
 
 
-def numbers(words: Sequence[str], exact: bool) -> Array:
+def words(text: str) -> list[str]:
+    found = text.split(maxsplit=MAX_ENTRIES)
+    if len(found) > MAX_ENTRIES:
+        raise RaiffaError(f"its table is too large: in a file, one is limited to {MAX_ENTRIES:,} entries")
+    return found
+
+
+def numbers(entries: Sequence[str], exact: bool) -> Array:
     """Written numbers as fractions or, in a large file, as floats."""
     if not exact:
         try:
-            return array(np.array(words, dtype=float), "entry")
-        except ValueError:
-            pass  # the slow way names the entry
-    cells = [number(word, f"entry {place} of its table") for place, word in enumerate(words, 1)]
-    return np.array(cells, dtype=object if exact else float)
+            values = np.array(entries, dtype=float)
+        except ValueError as error:
+            raise RaiffaError(f"its table holds something that is not a number ({str(error)[:80]})") from None
+        return array(values, lambda place: f"entry {place + 1} of its table")
+    cells = [number(word, f"entry {place} of its table") for place, word in enumerate(entries, 1)]
+    return np.array(cells, dtype=object)

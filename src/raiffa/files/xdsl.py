@@ -12,7 +12,7 @@ from raiffa.diagrams.diagram import MAX_PARENTS, Diagram, Node, check_count
 from raiffa.diagrams.graph import parents_first
 from raiffa.diagrams.tables import Axis, Flat, checked_rows
 from raiffa.errors import RaiffaError, distinct, listing, located, unknown
-from raiffa.files.markup import numbers, read_xml
+from raiffa.files.markup import numbers, read_xml, words
 from raiffa.files.reading import name_of
 from raiffa.numeric.exact import Array, Number, alike, floats, is_exact, number
 
@@ -47,7 +47,7 @@ def _words(element: Element, tag: str) -> list[str]:
     found = element.findall(tag)
     if len(found) > 1 or (not found and tag != "parents") or any(len(each) for each in found):
         raise RaiffaError(f"it must have one <{tag}>, of plain text")
-    return (found[0].text or "").split() if found else []
+    return words(found[0].text or "") if found else []
 
 
 class _Reader:
