@@ -127,6 +127,7 @@ def odd_inputs():
 
 
 def loop(loss, values):
+    @np.errstate(all="ignore")
     def best(column):
         return optimize.minimize_scalar(lambda a: loss(column, a).mean()).x
 

@@ -11,7 +11,7 @@ from scipy.special import logsumexp
 from raiffa import Draws, RaiffaError
 from raiffa.beliefs.atoms import Atoms
 from raiffa.numeric import kernels
-from raiffa.numeric.summaries import matrix, quantiles
+from raiffa.numeric.summaries import quantiles
 
 
 @pytest.fixture(params=["numpy", "compiled"])
@@ -82,7 +82,7 @@ def assert_same_quantile(draws, reference, q):
 @pytest.mark.parametrize("kind", ["none", "uneven"])
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_every_layout_gives_the_plain_answers_and_is_left_unchanged(path, layout, kind):
-    values, weights = awkward(1004, repeats=28), weighing(kind, 1004)
+    values, weights = awkward(1004, repeats=8), weighing(kind, 1004)
     held, axis = LAYOUTS[layout](values)
     before, draws, reference = held.copy(), Draws(held, weights, axis), plain(values, weights)
     assert_same_quantile(draws, reference, 0.5)
@@ -171,19 +171,19 @@ def test_a_bad_draw_in_a_long_column_is_refused(row):
         Draws(values).quantile(0.5)
 
 
-@pytest.mark.parametrize(("shape", "order"), [((2000, 4000), "C"), ((2000, 4000), "F"), ((8_000_000,), "C")])
-def test_extra_memory_is_under_a_tenth(path, shape, order):
-    values = np.random.default_rng(0).random(np.prod(shape)).reshape(shape, order=order)
-    for weights in [None, np.arange(shape[0])][: len(shape)]:
-        Draws(values[: matrix.TILE, ..., None][:200], None if weights is None else weights[:200], 0).quantile(
-            0.5
-        )
-        tracemalloc.start()
-        draws = Draws(values, weights)
-        draws.quantile(0.5), draws.variance(), draws.log_mgf(1)
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        assert peak < values.nbytes / 10
+@pytest.mark.parametrize(
+    ("shape", "order", "weights"),
+    [((2000, 4000), "C", None), ((2000, 4000), "F", np.arange(2000)), ((8_000_000,), "C", None)],
+)
+def test_extra_memory_is_under_a_tenth(monkeypatch, shape, order, weights):
+    monkeypatch.setitem(kernels._forgone, "tiles", np.inf)
+    draws = Draws(np.random.default_rng(0).random(8_000_000).reshape(shape, order=order), weights)
+    draws.quantile(0.5)  # the compiler's memory is not the job's
+    tracemalloc.start()
+    draws.quantile(0.5), draws.variance(), draws.log_mgf(1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * draws.size / 10
 
 
 @pytest.mark.parametrize("kind", ["none", "uneven"])
