@@ -129,7 +129,9 @@ class Atoms(Belief):
         by_mass = points if len(points) <= len(levels) else np.take_along_axis(points, rows, axis=0)
         return np.sort(np.concatenate([by_mass, np.linspace(by_mass[0], by_mass[-1], len(levels))]), axis=0)
 
-    def nodes(self, function: Function | None = None, breaks: Sequence[float] = (), smooth: bool = False) -> tuple[Array, Array]:
+    def nodes(
+        self, function: Function | None = None, breaks: Sequence[float] = (), smooth: bool = False
+    ) -> tuple[Array, Array]:
         self.single("this question")
         return self.points, self.weights
 

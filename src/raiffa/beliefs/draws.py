@@ -77,6 +77,10 @@ class Draws(Atoms):
         return self._layout.names()
 
     @property
+    def sampled(self) -> bool:  # type: ignore[override]
+        return not self._exact
+
+    @property
     def method(self) -> str:  # type: ignore[override]
         return f"Monte Carlo, over {self._counted(self.count)}"
 

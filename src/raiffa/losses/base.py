@@ -41,5 +41,5 @@ class Loss:
     def _refuse_mass(self, share: Any, where: str) -> None:
         if np.any(share > STRAY):
             raise RaiffaError(
-                f"{self} is not defined {where}, and the belief has probability {float(np.max(share)):.3g} there"
+                f"{self} is not defined {where}, where the belief has probability {float(np.max(share)):.3g}"
             )

@@ -11,7 +11,7 @@ from raiffa.beliefs.draws import Draws
 from raiffa.errors import RaiffaError
 from raiffa.numeric.choice import ties
 from raiffa.numeric.exact import Array
-from raiffa.numeric.minima import Objective, Optimum, dips, lowest, neighbours
+from raiffa.numeric.minima import Objective, Optimum, lowest
 from raiffa.numeric.summaries.minimisers import minimisers
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 Search = Callable[..., Optimum]  # of the expected loss, and of points across the belief
 
 FEW = 500  # draws of one quantity, which are searched as a table is, and so have every tie listed
-COARSE = 2.0**31  # floats near it are 5e-7 apart
+ROUGH = 2e-6  # of a bracket: far inside any Monte Carlo error
 STEEPER = 8  # how much further a dip may fall between grid points than it rises to its neighbours
 SCAN = 64  # trial actions across the belief
 BEYOND = np.geomspace(0.25, 1e9, 17)  # more on each side, in units of its range: a loss may aim outside it
@@ -72,24 +72,8 @@ def _best(
 
 
 def _lowest_of_many(expected: Objective, grid: Array) -> Optimum:
-    """`lowest`, to a millionth of the best bracket: far inside any Monte Carlo error, in fewer trials.
-
-    It stops at the spacing of floats, so it is given the actions on a scale where floats are that far apart.
-    """
-    # A repeated point on a slope would pass for a dip, so the scan has its repeats moved to the end.
-    fresh = np.diff(grid, axis=0, prepend=np.nan) != 0
-    scanned = _contenders(expected(np.sort(np.where(fresh, grid, grid[-1]), axis=0)))
-    scanned = np.take_along_axis(scanned, fresh.cumsum(axis=0) - 1, axis=0)
-    rows = dips(scanned, 1)
-    origin, (below, above) = np.take_along_axis(grid, rows, axis=0)[0], neighbours(grid, rows)
-    unit = np.where(above > below, above - below, 1)[0]
-    coded = (grid - origin) / unit + COARSE
-
-    def action(code: Array) -> Array:
-        return np.minimum(np.maximum(origin + (code - COARSE) * unit, grid[0]), grid[-1])
-
-    best = lowest(lambda code: scanned if code is coded else expected(action(code)), coded)
-    return Optimum(action(best.low), action(best.high), best.value)
+    """`lowest`, in fewer trials: only the dips that could win, and no finer than draws can tell."""
+    return lowest(expected, grid, precision=ROUGH, scanned=_contenders(expected(grid)))
 
 
 def _contenders(scanned: Array) -> Array:

@@ -62,7 +62,7 @@ class Squared(Loss):
         return mean[()]
 
     def why_none(self) -> str:
-        return f"the belief has no {'weighted ' * bool(self.weight)}mean. Absolute loss, for one, needs none"
+        return f"the belief has no {'weighted ' * bool(self.weight)}mean, though absolute loss needs none"
 
     def __str__(self) -> str:
         return "squared loss" if self.weight is None else "weighted squared loss"
@@ -80,7 +80,9 @@ class RelativeSquared(Squared):
     0.0625
     """
 
-    weight: Callable[[Any], Any] | None = field(default=_inverse_square, init=False, repr=False)
+    weight: Callable[[Any], Any] | None = field(
+        default_factory=lambda: _inverse_square, init=False, repr=False
+    )
 
     def __str__(self) -> str:
         return "relative squared loss"

@@ -50,10 +50,17 @@ def neighbours(grid: Array, rows: Array) -> tuple[Array, Array]:
     )
 
 
-def lowest(objective: Objective, grid: Array, noise: float = 1e-13) -> Optimum:
+def lowest(
+    objective: Objective,
+    grid: Array,
+    noise: float = 1e-13,
+    precision: float = PRECISION,
+    scanned: Array | None = None,
+) -> Optimum:
     """The global minimum of each case within its sorted `grid`, which runs down the first axis.
 
-    Values within `noise` of the least, relative to it, tie with it.
+    Values within `noise` of the least, relative to it, tie with it. A caller that has `scanned` the grid
+    may pass its values, with infinity wherever it need not be refined.
     """
 
     def finite(points: Array) -> Array:
@@ -61,11 +68,11 @@ def lowest(objective: Objective, grid: Array, noise: float = 1e-13) -> Optimum:
         return np.where(np.isnan(values), np.inf, values)
 
     with np.errstate(all="ignore"):
-        scanned = finite(grid)
+        scanned = finite(grid) if scanned is None else scanned
         grid = np.broadcast_to(grid, scanned.shape)
         rows = dips(scanned, DIPS)
-        start = (np.take_along_axis(each, rows, axis=0) for each in (grid, scanned))
-        points, values = _brent(finite, *neighbours(grid, rows), *start)
+        start, height = (np.take_along_axis(each, rows, axis=0) for each in (grid, scanned))
+        points, values = _brent(finite, *neighbours(grid, rows), start, height, precision)
         least = values.min(axis=0)
         level = np.where(np.isfinite(least), least + noise * np.abs(least), least)
         best = np.where(values <= level, points, np.inf).min(axis=0)
@@ -75,9 +82,11 @@ def lowest(objective: Objective, grid: Array, noise: float = 1e-13) -> Optimum:
     return Optimum(low, high, least, tuple(map(float, rivals)))
 
 
-def _brent(objective: Objective, a: Array, b: Array, x: Array, fx: Array) -> tuple[Array, Array]:
+def _brent(
+    objective: Objective, a: Array, b: Array, x: Array, fx: Array, precision: float
+) -> tuple[Array, Array]:
     """Brent (1973), chapter 5: parabolas through the three best points, and golden sections as a guard."""
-    tolerance = PRECISION * (b - a) + 4 * np.spacing(np.abs(x))
+    tolerance = precision * (b - a) + 4 * np.spacing(np.abs(x))
     w, v, fw, fv = x, x, fx, fx
     step = before = np.zeros_like(x)
     for _ in range(100):

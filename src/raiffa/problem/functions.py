@@ -77,8 +77,8 @@ class Functions(Stakes):
                 and len(np.unique(largest)) > TAIL / 2
             ):
                 raise RaiffaError(
-                    f"the {self.sense} of {action!r} has so heavy a tail that its mean does not exist, or cannot "
-                    "be found by sampling: use a prior with lighter tails"
+                    f"the {self.sense} of {action!r} has so heavy a tail that its mean does not exist, "
+                    "or cannot be found by sampling: use a prior with lighter tails"
                 )
 
     def _finite(self, unknowns: Mapping[Any, Array], n: int) -> Array:
