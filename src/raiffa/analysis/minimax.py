@@ -15,6 +15,7 @@ from raiffa.beliefs.table import ProbabilityTable
 from raiffa.errors import RaiffaError, listing
 from raiffa.numeric.choice import TIE
 from raiffa.numeric.exact import Array, Number, by_name, dot, floats, is_exact, public
+from raiffa.numeric.flips import steps_to
 from raiffa.numeric.games import Saddle, excess, saddle
 from raiffa.numeric.improvement import differences, improvement
 from raiffa.problem import Problem
@@ -122,12 +123,16 @@ def _result(
 ) -> "Minimax":
     """`chances` are those of each action in each state."""
     risks, error = found.risks, max(0.0, float(found.risks.max() - found.floor))
+    error = error if error > TIE * abs(float(found.floor)) else 0.0
     if problem.utility is not None:
         spent = floats(loss) + float(price)
         risks = problem.average_by(lambda utilities: (utilities * chances).sum(axis=0), spent) - float(price)
-        error *= np.ptp(spent) / (np.ptp(game[0]) or 1)
+        if error:  # from units of utility to those of the payoff
+            step = steps_to(
+                disutility(problem, spent), risks.max(keepdims=True) + float(price), floats([-error])
+            )
+            error = float(np.fmin(-step[0], np.ptp(spent)))
     method = Accuracy.of("linear programming", risks)
-    error = error if error > TIE * float(np.abs(risks).max()) else 0.0
     return Minimax(problem, rule, found, risks, game, Accuracy(method.method, method.exact, error))
 
 

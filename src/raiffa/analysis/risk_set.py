@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from raiffa.numeric.envelope import between
+from raiffa.numeric.envelope import between, undominated
 from raiffa.numeric.exact import Array, floats
 from raiffa.problem import Problem
 from raiffa.result import show
@@ -41,7 +41,7 @@ def _edge(loss: Array, table: Array) -> Array:
     The set is a sum of one polygon for each outcome, so its sides are all of theirs, in order of slope.
     """
     corners = loss[list(between(*loss.T))]
-    corners = corners[np.lexsort((-corners[:, 1], corners[:, 0]))]
+    corners = corners[undominated(*corners.T)]
     sides = (np.diff(corners, axis=0)[:, None] * table.T).reshape(-1, 2)
     sides = sides[np.argsort(np.arctan2(sides[:, 1], sides[:, 0]))]
     return corners[0] + np.cumsum(np.vstack([[0, 0], sides]), axis=0)

@@ -17,6 +17,7 @@ from raiffa.numeric.linear import Budget, Exhausted, approximate, cleared, maxim
 
 SMALL = 150  # states x actions x outcomes, up to which a game is solved sooner than HiGHS loads
 TALL = 400  # states that are given to HiGHS at first, or added at once
+SHIFTS = 40  # of a prior, in search of a start for it
 RETRIES = 2  # of HiGHS, each on a better scale
 POLISHED = 2500  # states x actions x outcomes, up to which floats that cancel are solved as fractions
 CLOSE = 1e-10  # the relative gap at which its answer in floats stands
@@ -90,7 +91,8 @@ class _Game:
             start = start or rough.estimate()
         if start is None or not rough.settled(start, CLOSE):
             start = _closest(start, rough.refine(start), rough.judge(*rough.guess()))
-        return rough.tidied(start if self.exact else self.polished(start))
+        start = rough.tidied(start)
+        return start if self.exact else self.polished(start)
 
     def tidied(self, found: Saddle) -> Saddle:
         """Without the slivers of probability that rounding leaves, unless the guarantee needs them."""
@@ -149,7 +151,7 @@ class _Game:
         """HiGHS's best answer. Each further try measures the risks from, and in units of, the last."""
         least = self.loss.min(axis=0)
         unit = excess(self.loss, self.table) or np.abs(self.loss).max() * TIE
-        best = last = self.program(least, np.maximum(least.max() - least, unit), unit)
+        best = last = self.program(least, np.maximum(least.max() - least, unit), unit, self.basis())
         for _ in range(RETRIES):
             if best is not None and self.settled(best, CLOSE):
                 break
@@ -160,7 +162,24 @@ class _Game:
             best = _closest(best, last)
         return best
 
-    def program(self, origins: Array, scales: Array, unit: float) -> Saddle | None:
+    def basis(self) -> Array | None:
+        """A pure rule to start from, which spares most pivots: a prior shifts to the states of most risk."""
+        (count, states), outcomes = self.loss.shape, self.table.shape[1]
+        if outcomes == 1:
+            return None
+        prior, tried = np.ones(states), []
+        for step in range(SHIFTS):
+            rule = self.posterior_loss(prior / prior.sum()).argmin(axis=0)
+            risks = (self.loss[rule].T * self.table).sum(axis=1)
+            tried.append((risks.max(), step, risks.argmax(), rule))
+            prior *= np.exp((risks - risks.max()) / (np.ptp(risks) or 1) / (1 + step / 3))
+        *_, worst, rule = min(tried)
+        cells = np.equal.outer(np.arange(count), rule).ravel()
+        return np.concatenate([cells, [True], np.arange(states) != worst, np.zeros(outcomes, dtype=bool)])
+
+    def program(
+        self, origins: Array, scales: Array, unit: float, basis: Array | None = None
+    ) -> Saddle | None:
         """The least t with every risk <= t, each measured from its state's origin and on its scale."""
         (count, states), outcomes = self.loss.shape, self.table.shape[1]
         room = origins.max() - origins
@@ -172,7 +191,7 @@ class _Game:
         rows[:-1, -1] += np.tile(np.arange(outcomes), count)
         gains = np.append(np.zeros(count * outcomes), -1.0)
         low, high = (np.append(ends, np.ones(outcomes)) for ends in (np.full(states, -np.inf), room / scales))
-        vertex = approximate(gains, entries, rows, low, high)
+        vertex = approximate(gains, entries, rows, low, high, basis)
         if vertex is None:
             return None
         policy, prior = vertex.x[:-1].reshape(count, outcomes), vertex.prices[:states] * (unit / scales)

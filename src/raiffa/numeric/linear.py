@@ -9,6 +9,7 @@ from raiffa.numeric.exact import Array, ratio
 
 PIVOT_WORK = 6_000_000  # updates of a small integer in a tableau, for one question: about two seconds
 TINY, HUGE = 1e-12, 1e12  # the sizes of coefficient that HiGHS is given
+PRIMAL = 4  # its code for the primal simplex method
 
 
 class Vertex(NamedTuple):
@@ -18,11 +19,14 @@ class Vertex(NamedTuple):
     prices: Array
 
 
-def approximate(gains: Array, entries: Array, rows: Array, low: Array, high: Array) -> Vertex | None:
+def approximate(
+    gains: Array, entries: Array, rows: Array, low: Array, high: Array, basis: Array | None = None
+) -> Vertex | None:
     """The x >= 0 with the greatest gains @ x, where low <= A @ x <= high, as HiGHS finds it, if it does.
 
     Column j of A has `entries[j]` in `rows[j]`. HiGHS's tolerances are absolute, so the caller scales the
-    program first and checks the answer afterwards.
+    program first and checks the answer afterwards. A feasible `basis` to start from marks the basic columns,
+    and then the rows that are not held at `high`.
     """
     import highspy
 
@@ -45,6 +49,12 @@ def approximate(gains: Array, entries: Array, rows: Array, low: Array, high: Arr
     bounds = np.zeros(count), np.full(count, np.inf), low, high
     continuous = np.zeros(count, dtype=np.int32)
     solver.passModel(count, len(high), len(places), *form, -gains, *bounds, *matrix, continuous)
+    if basis is not None:
+        start, status = highspy.HighsBasis(), highspy.HighsBasisStatus
+        start.col_status = [status.kBasic if basic else status.kLower for basic in basis[:count].tolist()]
+        start.row_status = [status.kBasic if basic else status.kUpper for basic in basis[count:].tolist()]
+        solver.setBasis(start)
+        solver.setOptionValue("simplex_strategy", PRIMAL)
     solver.run()
     found = solver.getSolution()
     if not (found.value_valid and found.dual_valid):
