@@ -124,7 +124,8 @@ class Decision(Result):
 
     def _risk_profiles(self, actions: Array) -> Chart:
         scenarios, sense = self.problem.scenarios(), self.problem.sense
-        lines = []
+        # Draws and quadrature nodes stand for a smooth curve, unless one of them is heavy.
+        lines, step = [], len(scenarios.weights) <= 200 or bool(scenarios.weights.max() > 0.05)
         for action in actions:
             values = floats(sense.from_loss(scenarios.loss[action]))
             order = np.argsort(values)
@@ -134,7 +135,7 @@ class Decision(Result):
                 values, below = values[kept], below[kept]
             name = show(self.problem.actions[action])
             lines.append(
-                Line([values[0], *values], [0, *below], name, strong=action in self._best, step=True)
+                Line([values[0], *values], [0, *below], name, strong=action in self._best, step=step)
             )
         last = max(line.x[-1] for line in lines)
         marks = [line._replace(x=[*line.x, last], y=[*line.y, line.y[-1]]) for line in lines]

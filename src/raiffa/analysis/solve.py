@@ -232,8 +232,10 @@ class Solution(Result):
             yield from experiment.describe(name)
 
     def charts(self) -> Iterator[Chart]:
-        for part in filter(None, (self.decision, *self.experiments.values())):
-            yield from part.charts()
+        yield from () if self.decision is None else self.decision.charts()
+        for name, appraisal in self.experiments.items():
+            whose = f" ({show(name)})" * (len(self.experiments) > 1)
+            yield from (chart._replace(title=chart.title + whose) for chart in appraisal.charts())
         for answer in (*self._further().values(), self.criteria):
             yield from () if answer is None else answer.charts()
 
