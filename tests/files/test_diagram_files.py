@@ -181,6 +181,7 @@ BOMB = '<!DOCTYPE b [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;">]><BIF>&b;</BIF>'
         ("xdsl", XDSL.replace("1 2 0 0 1<", "1 1 0 0 1<"), "once"),
         ("xdsl", XDSL.replace("</nodes>", "</nodes><dynamic/>"), "<dynamic>"),
         ("net", NET.replace("discrete", "continuous"), "line 4: 'continuous node x.1' is not supported"),
+        ("net", "", "no payoff"),
         ("net", "class C { }", "not supported"),
         ("net", NET.replace("data = (0.25 0.75);", ""), "node 'x.1': .* only expressions"),
         ("net", NET.replace("(0.25 0.75)", "(normal(0, 1))"), "normal"),

@@ -70,6 +70,8 @@ class Diagram:
         diagram = cls(title, utility)
         for name in parents_first({node.name: node.parents for node in nodes}):
             diagram.add(by_name[name])
+        if all(node.kind in ("chance", "decision") for node in nodes):
+            raise RaiffaError("it has no payoff (utility) node, so there is nothing at stake to solve for")
         return diagram
 
     def chance(self, name: str, states: Iterable[Hashable], table: Any, parents: Iterable[str] = ()) -> Self:
