@@ -173,13 +173,19 @@ class Solution(Result):
 
     @cached_property
     def sensitivity(self) -> Any:
-        return self._ask("sensitivity", self.problem.has_prior)
+        return self._ask("sensitivity", self.problem.has_prior or len(self.problem.states or ()) == 2)
 
+    @cached_property
     def _further(self) -> dict[str, Any]:
-        """The follow-up questions that are quick enough to answer unasked."""
+        """The follow-up questions that are quick enough to answer unasked, or why each has no answer."""
         if self.problem.states is None or len(self.problem.states) * len(self.problem.actions) > SMALL:
             return {}
-        answers = {name: getattr(self, name) for name in ("sensitivity", "dominance", "minimax")}
+        answers: dict[str, Any] = {}
+        for name in ("sensitivity", "dominance", "minimax"):
+            try:
+                answers[name] = getattr(self, name)
+            except RaiffaError as refusal:
+                answers[name] = f"Not answered: {refusal}."
         return {name: answer for name, answer in answers.items() if answer is not None}
 
     def headline(self) -> str:
@@ -206,10 +212,9 @@ class Solution(Result):
         if self.criteria is not None:
             yield Heading("Other criteria" if self.decision else "The criteria")
             yield from self.criteria.details()
-        for name, answer in self._further().items():
+        for name, answer in self._further.items():
             yield Heading(name.capitalize())
-            yield answer.headline()
-            yield from answer.details()
+            yield from [answer] if isinstance(answer, str) else [answer.headline(), *answer.details()]
 
     def describe(self) -> list[Block]:
         *answer, method = super().describe()
@@ -236,8 +241,8 @@ class Solution(Result):
         for name, appraisal in self.experiments.items():
             whose = f" ({show(name)})" * (len(self.experiments) > 1)
             yield from (chart._replace(title=chart.title + whose) for chart in appraisal.charts())
-        for answer in (*self._further().values(), self.criteria):
-            yield from () if answer is None else answer.charts()
+        for answer in (*self._further.values(), self.criteria):
+            yield from answer.charts() if isinstance(answer, Result) else ()
 
     def to_dict(self) -> dict[str, Any]:
-        return super().to_dict() | plain(self._further())
+        return super().to_dict() | plain(self._further)

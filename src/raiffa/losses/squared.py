@@ -62,7 +62,7 @@ class Squared(Loss):
         return mean[()]
 
     def why_none(self) -> str:
-        return f"the belief has no {'weighted ' * bool(self.weight)}mean, though absolute loss needs none"
+        return f"the belief has no {'weighted ' * bool(self.weight)}mean: try absolute loss"
 
     def __str__(self) -> str:
         return "squared loss" if self.weight is None else "weighted squared loss"
