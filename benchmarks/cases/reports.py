@@ -5,6 +5,7 @@ Raiffa draws with matplotlib too, so the target is to be no slower.
 
 from io import BytesIO
 from pathlib import Path
+from textwrap import fill
 
 import numpy as np
 from harness import Figure, Row, command, python
@@ -44,13 +45,22 @@ def plainly(charts, form):
         axes.set(title=chart.title, xlabel=chart.x_label, ylabel=chart.y_label)
         for mark in chart.marks:
             if isinstance(mark, Bars):
-                axes.bar_label(axes.barh(mark.names, np.array(mark.values, float), label="value"))
+                axes.bar_label(
+                    axes.barh(
+                        [fill(name, 30) for name in mark.names], np.array(mark.values, float), label="value"
+                    )
+                )
             elif isinstance(mark, Graph):
                 axes.plot(*np.array([edge[:2] for edge in mark.edges]).T, label="arcs")
                 for place, each in enumerate([*mark.nodes, *mark.edges]):
-                    axes.text(place // 2, place // 2, each.label)
+                    axes.text(place // 2, place // 2, each.label, in_layout=False)
             else:
-                axes.plot(mark.x, mark.y, "." if isinstance(mark, Points) else "-", label=mark.label)
+                axes.plot(
+                    mark.x,
+                    mark.y,
+                    "." if isinstance(mark, Points) else "-",
+                    label=fill(mark.label, 30, max_lines=2),
+                )
         axes.legend(loc="upper left")
         axes.figure.savefig(BytesIO(), format=form)
 

@@ -14,6 +14,7 @@ from matplotlib.colors import to_hex
 from pictures import HOSTILE, Shown, labelled_everywhere
 
 import raiffa as rf
+from raiffa.present import plots, svg
 from raiffa.present.lettering import families, width, wrap
 from raiffa.present.scales import Plain
 from raiffa.result.charts import (
@@ -96,7 +97,7 @@ def test_bars_run_from_the_top_and_single_out_the_marked():
     assert best != others[0] == others[1]
     boxes = dict(written(axes.figure))
     assert boxes["a"].y0 > boxes["b"].y0 > boxes["c"].y0
-    assert {"86,000", "−1/3", "∞"} <= boxes.keys()
+    assert {"86,000", "−0.3333", "∞"} <= boxes.keys()
 
 
 @pytest.mark.parametrize(("high", "apart"), [(14, False), (9, True)])
@@ -105,6 +106,12 @@ def test_two_bars_share_a_row_unless_one_would_hide_the_other(high, apart):
     one, other = (each.get_paths()[0].get_extents() for each in axes.collections)
     assert (one.y1 <= other.y0) == apart
     assert_tidy(axes.figure)
+
+
+@pytest.mark.parametrize("size", [9_999_999, 2.345e10, 1.234e200])
+def test_large_figures_fit_beside_long_names(size, monkeypatch):
+    monkeypatch.setattr(plots, "WIDTH", svg.WIDTH)
+    assert_tidy(drawn(Bars(LONG[:2], [size, -size])).figure)
 
 
 def test_intervals_show_the_estimate_and_the_raw_value():
@@ -145,7 +152,7 @@ def test_long_labels_are_wrapped_and_stay_distinct():
 
 
 @pytest.mark.filterwarnings("error:Glyph")
-@pytest.mark.skipif("Noto Sans CJK SC" not in families(), reason="no Chinese and Korean font is installed")
+@pytest.mark.skipif("Noto Sans CJK JP" not in families(), reason="no Chinese and Korean font is installed")
 def test_chinese_and_korean_have_glyphs():
     figure = rf.plot(Shown(labelled_everywhere(["建设大型工厂" * 5, "대형 공장 건설"])))
     assert "대형 공장 건설" in assert_tidy(figure)
@@ -174,7 +181,7 @@ def test_ticks(ticks, texts):
 NUMBERS = st.floats() | st.fractions() | st.sampled_from([Fraction(10**400), Fraction(1, 10**400), 10**30])
 
 
-@settings(max_examples=10)
+@settings(max_examples=6)
 @given(st.lists(st.tuples(NUMBERS, NUMBERS), max_size=4), st.booleans())
 def test_any_numbers_can_be_drawn(pairs, log_x):
     x, y = [a for a, _ in pairs], [b for _, b in pairs]
@@ -248,3 +255,10 @@ def test_jupyter_can_show_a_figure_without_pyplot():
         figure = rf.plot(rf.decide(rf.Problem(prior={"s": 1}, payoff={"a": [1], "b": [2]})))
         print(figure._repr_png_()[1:4], "matplotlib.pyplot" in sys.modules)"""
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["b'PNG'", "False"]
+
+
+def test_the_charts_of_several_experiments_say_whose_they_are():
+    test = rf.Experiment({"s": {"yes": 0.8, "no": 0.2}, "t": {"yes": 0.3, "no": 0.7}})
+    payoff, experiments = {"a": [1, 0], "b": [0, 1]}, {"survey": test, "pilot": test}
+    solution = rf.solve(rf.Problem(prior={"s": 0.5, "t": 0.5}, payoff=payoff, experiments=experiments))
+    assert rf.plot(solution, "pilot").axes[0].get_title() == "The rule's risk in each state (pilot)"

@@ -58,6 +58,11 @@ def test_a_report_is_small_self_contained_and_repeatable(tmp_path):
     assert same
 
 
+@pytest.mark.filterwarnings("error")
+def test_characters_that_no_font_here_has_are_left_to_the_browser():
+    assert "🦊 ราคา" in Page(page(Shown([Chart("picture", [Line([0, 1], [0, 1], "🦊 ราคา")])]))).texts
+
+
 def test_refusals(tmp_path):
     with pytest.raises(rf.RaiffaError, match="give a result"):
         rf.report({"a": 1}, tmp_path / "report.html")

@@ -22,7 +22,8 @@ from raiffa.result.charts import Band, Chart, Guide, Line, Points, Polygon
 CLOUD = 150  # more points than this are drawn small and faint, as one image
 MAX_POINTS = 20_000  # past this, points that would hide each other are drawn once
 _CELLS = 300  # across an axis, in each of which one such point is kept
-_Y_TICKS = 6
+_FEW = 8  # strong points that can be large without hiding each other
+_Y_TICKS = 7
 _FAINT: dict[str, Any] = {"markersize": 2.4, "markeredgewidth": 0, "alpha": 0.3, "rasterized": True}
 _FIELDS = ("x", "y", "low", "high")
 
@@ -121,7 +122,7 @@ class Plane:
         look: dict[str, Any] = {
             "color": self.palette.colour(points.label, points.strong),
             "marker": self.palette.symbol(points.label),
-            "markersize": 7.5 if points.strong else 5.5,
+            "markersize": 8 if points.strong and len(kept) <= _FEW else 6,
             "markeredgecolor": "white",
             "markeredgewidth": 0.7,
             "linestyle": "",

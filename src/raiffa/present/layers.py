@@ -4,15 +4,16 @@ An arc that skips layers passes through a waypoint in each, which takes up room 
 crosses a node.
 """
 
-from collections.abc import Sequence
+from bisect import bisect, insort
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from itertools import accumulate, pairwise
+from random import Random
 from statistics import fmean
 
-import numpy as np
-
-SWEEPS = 8
+SWEEPS = 6
+_EFFORT = 200  # nodes and waypoints, times fresh starts
 
 
 @dataclass(frozen=True)
@@ -45,8 +46,16 @@ class Layers:
         for start, end in (step for route in routes for step in pairwise(route)):
             layers.after[start].append(end)
             layers.before[end].append(start)
-        members[:] = min((layers._untangled(sweep) for sweep in range(SWEEPS)), key=layers._crossings)
+        members[:] = min(layers._orders(), key=layers._crossings)
         return layers
+
+    def _orders(self) -> Iterator[list[list[int]]]:
+        """Orders to choose from. Sweeps get stuck, so a small graph also starts from shuffled ones."""
+        rng = Random(0)
+        for _ in range(min(1 + _EFFORT // len(self.before), 12)):
+            yield from map(self._untangled, range(SWEEPS))
+            for layer in self.members:
+                rng.shuffle(layer)
 
     def _untangled(self, sweep: int) -> list[list[int]]:
         """Sort each layer by the mean place of its neighbours, going down on even sweeps and up on odd."""
@@ -59,12 +68,13 @@ class Layers:
         return [list(layer) for layer in self.members]
 
     def _crossings(self, members: list[list[int]]) -> int:
-        places = {node: place for layer in members for place, node in enumerate(layer)}
-        ends = (
-            np.array([p for n in layer for p in sorted(map(places.__getitem__, self.after[n]))])
-            for layer in members
-        )
-        return sum(int(np.triu(each[:, None] > each).sum()) for each in ends)
+        places, count = {node: place for layer in members for place, node in enumerate(layer)}, 0
+        for layer in members:
+            ends: list[int] = []
+            for end in (end for node in layer for end in sorted(places[each] for each in self.after[node])):
+                count += len(ends) - bisect(ends, end)
+                insort(ends, end)
+        return count
 
     def spread(self, breadths: Sequence[float]) -> list[float]:
         """The centre of each node along its layer, as near its neighbours' as their breadths allow."""

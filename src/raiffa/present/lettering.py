@@ -4,7 +4,6 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterator
-from fractions import Fraction
 from functools import cache
 from typing import Any
 
@@ -24,6 +23,7 @@ FALLBACKS = (
     *("PingFang SC", "Hiragino Sans GB", "Apple SD Gothic Neo", "Arial Unicode MS"),
     *("Microsoft YaHei", "SimHei", "Malgun Gothic"),
 )
+UNITS = ((1e12, "T"), (1e9, "B"), (1e6, "M"))
 _MOST_CHARACTERS = 1000  # more than any wrapped label has room for
 _WORD = re.compile(r" ?(?:[^ _/\-\u2e80-\u9fff]+[_/-]?|[^ ])")  # Chinese may break at any character
 
@@ -67,6 +67,10 @@ def wrap(label: Any, room: float, most: int = 3) -> str:
         start = "" if most > 1 else _fitting(text, room / 2)
         end = _fitting(text[::-1], room - width(start + "…"))[::-1]
         lines[most - 1 :] = [f"{start}…{end.lstrip()}"]
+    elif len(lines) > 1:  # as narrow as will take no more lines, so that no word is left alone on the last
+        longest = max(map(width, _WORD.findall(text)))
+        narrower = (list(_lines(text, share * room)) for share in (0.6, 0.75, 0.9) if share * room >= longest)
+        lines = next((each for each in narrower if len(each) == len(lines)), lines)
     return "\n".join(lines)
 
 
@@ -92,13 +96,12 @@ def _fitting(text: str, room: float) -> str:
     return text
 
 
-def brief(value: Any) -> str:
+def brief(value: float) -> str:
     """A number beside a bar, with no more digits than the eye can use.
 
-    >>> [brief(x) for x in (-86000.25, Fraction(16, 19), 0.123456, math.inf)]
-    ['−86,000', '16/19', '0.1235', '∞']
+    >>> [brief(x) for x in (-86000.25, 16 / 19, 2.4e9, math.inf)]
+    ['−86,000', '0.8421', '2.4B', '∞']
     """
-    if "/" in (text := show(value)) or (isinstance(value, Fraction) and "e" in text):
-        return text.replace("-", "−")
-    text = f"{float(value):,.0f}" if 1000 <= abs(value) < 1e12 else f"{float(value) + 0.0:.4g}"
+    size, suffix = next((unit for unit in UNITS if max(unit[0], 1e7) <= abs(value) < 1e15), (1, ""))
+    text = format(value / size, ",.0f" if 1000 <= abs(value / size) < 1e7 else "z.4g") + suffix
     return "" if math.isnan(value) else text.replace("inf", "∞").replace("-", "−")

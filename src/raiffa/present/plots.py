@@ -20,6 +20,7 @@ from raiffa.result.charts import Bars, Chart, Graph, Intervals
 WIDTH = 380  # of one chart, in points
 _GUTTER = 24
 _BORDER = 12
+_RAGGED = 160  # columns that end closer than this start their next charts level
 
 
 class Picture(Figure):
@@ -85,15 +86,20 @@ def draw(chart: Chart, axes: Axes, room: float, palette: Palette) -> Panel:
 
 def arrange(figure: Figure, panels: Sequence[Panel], border: float) -> None:
     """Size the figure to hold the panels, two abreast where they fit."""
-    corners, x, y, foot, across = [], border, border, border, 0.0
+    corners, feet = [], [border, border]  # how far down each column is filled
     for panel in panels:
         width, height = panel.size
-        if x > border and x + width > border + 2 * WIDTH + _GUTTER + 1:
-            x, y = border, foot + _GUTTER
-        corners.append((x, y))
-        across, foot = max(across, x + width), max(foot, y + height)
-        x += width + _GUTTER
-    page = across + border, foot + border
+        if width > WIDTH + 1:
+            corners.append((border, max(feet)))
+            feet = [max(feet) + height + _GUTTER] * 2
+            continue
+        if abs(feet[0] - feet[1]) < _RAGGED and corners and corners[-1][0] > border:
+            feet = [max(feet)] * 2
+        column = feet.index(min(feet))
+        corners.append((border + column * (WIDTH + _GUTTER), feet[column]))
+        feet[column] += height + _GUTTER
+    across = max(x + panel.size[0] for (x, _), panel in zip(corners, panels, strict=True))
+    page = across + border, max(feet) - _GUTTER + border
     figure.set_size_inches(page[0] / 72, page[1] / 72)
     for panel, corner in zip(panels, corners, strict=True):
         panel.place(*corner, page)

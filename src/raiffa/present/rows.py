@@ -21,6 +21,8 @@ from raiffa.result.charts import Bars, Chart, Guide, Intervals
 
 MAX_ROWS = 60
 _NAMES_SHARE = 0.42  # of the width, at most
+_LEAST_BAR = 90  # kept for the bars themselves and the margins
+_RIGHT = 20  # the usual margin
 _USUAL_HEIGHT = 160  # a few rows spread out towards it, to sit well beside other charts
 
 
@@ -32,7 +34,9 @@ def draw_rows(chart: Chart, axes: Axes, room: float, palette: Palette) -> Panel:
     guides = [(guide, at) for guide, at in guides if np.isfinite(at)]
     palette.begin(mark.label for mark in bars)
     everyone = (bars or intervals)[0].names
-    names = [wrap(name, _NAMES_SHARE * room) for name in everyone[:MAX_ROWS]]
+    before, after = _figure_room(bars)
+    names_room = min(_NAMES_SHARE * room, room - before - after - _LEAST_BAR)
+    names = [wrap(name, names_room) for name in everyone[:MAX_ROWS]]
 
     lanes = len(bars) if _overlap(bars) else 1
     least = max(lanes * LEADING + (6 if bars else 3), min(_USUAL_HEIGHT / max(len(names), 1), 40))
@@ -44,8 +48,9 @@ def draw_rows(chart: Chart, axes: Axes, room: float, palette: Palette) -> Panel:
     reach = [*(end for mark in bars for end in _reach(mark)), np.array([at for _, at in guides])]
     reach += [_column(mark, field) for mark in intervals for field in ("values", "low", "high", "raw")]
     scale = Scale.over(reach, chart.log_x)
-    scale = _with_room(scale, bars, room - left - 20) if bars else scale.padded(0.04, 0.04)
-    right = overhang(scale, room - left)
+    length = room - left - _RIGHT
+    scale = scale.padded(before / length, max(after / length, 0.02)) if bars else scale.padded(0.04, 0.04)
+    right = overhang(scale, length)
     panel = Panel(axes, room - left - right, headroom + pitches.sum() + 3, left, right)
     axes.set_ylim(panel.height, 0)
     axes.set_yticks(rows, names, color=INK)
@@ -96,22 +101,18 @@ def _overlap(bars: Sequence[Bars]) -> bool:
 
 def _figures(bars: Bars) -> list[tuple[str, bool, float]]:
     """For each bar, its value as text, whether that goes on its left, and where the bar ends."""
-    leftward = _column(bars, "values") < _column(bars, "starts")
-    ends = np.where(leftward, *_reach(bars))
-    sizes = np.abs(_column(bars, "values"))
-    rounding = sizes < 1e-13 * sizes.max(where=np.isfinite(sizes), initial=0)
-    texts = (
-        "0" if tiny and isinstance(value, float) else brief(value)
-        for value, tiny in zip(bars.values, rounding, strict=False)
-    )
-    return list(zip(texts, leftward, ends, strict=True))
+    values = _column(bars, "values")
+    leftward = values < _column(bars, "starts")
+    rounding = np.abs(values) < 1e-13 * np.abs(values).max(where=np.isfinite(values), initial=0)
+    texts = map(brief, np.where(rounding, 0, values))
+    return list(zip(texts, leftward, np.where(leftward, *_reach(bars)), strict=True))
 
 
-def _with_room(scale: Scale, bars: Sequence[Bars], length: float) -> Scale:
-    """The scale, stretched to hold the figure at the end of each bar."""
-    needs = [(leftward, (width(text) + 6) / length) for mark in bars for text, leftward, _ in _figures(mark)]
+def _figure_room(bars: Sequence[Bars]) -> tuple[float, float]:
+    """The most that the figures take on the left of the bars, and on the right."""
+    needs = [(leftward, width(text) + 6) for mark in bars for text, leftward, _ in _figures(mark)]
     before, after = (max((need for side, need in needs if side == way), default=0) for way in (True, False))
-    return scale.padded(min(before, 0.42), min(max(after, 0.02), 0.42))
+    return before, after
 
 
 def _bars(panel: Panel, bars: Bars, rows: Array, thickness: float, colour: str, alone: bool) -> None:

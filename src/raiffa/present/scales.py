@@ -10,10 +10,9 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import Formatter, Locator, LogLocator, MaxNLocator, NullLocator
 
 from raiffa.numeric.exact import Array
-from raiffa.present.lettering import width
+from raiffa.present.lettering import UNITS, width
 
 LARGEST = 1e300  # beyond this the width of an axis overflows
-_UNITS = ((1e12, "T"), (1e9, "B"), (1e6, "M"))
 
 
 def coordinates(values: Any) -> Array:
@@ -42,7 +41,7 @@ class Plain(Formatter):
         largest = np.abs(ticks).max(initial=0)
         step = np.diff(ticks).min() if len(ticks) > 1 else largest * 1e-3
         ordinary = largest < 1e15 and step >= 1e-6
-        units = (unit for unit in _UNITS if ordinary and step >= unit[0] and largest >= 10 * unit[0])
+        units = (unit for unit in UNITS if ordinary and step >= unit[0] and largest >= 1e7)
         size, suffix = next(units, (1, ""))
         texts = _distinct(ticks / size, step / size, "z,.{}f" if ordinary else "z.{}g")
         if ordinary and len(ticks) > 2 and np.diff(ticks).max() > 2 * step:  # logarithmic
@@ -107,7 +106,7 @@ class Scale:
 
     def fitting(self, length: float) -> int:
         """The most ticks whose labels fit side by side."""
-        for most in range(7, 1, -1):
+        for most in range(9, 1, -1):
             ticks, texts = self.ticks(most)
             if np.diff(self.share(ticks)).min(initial=1) * length > max(map(width, texts), default=0) + 12:
                 return most

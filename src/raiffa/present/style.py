@@ -1,8 +1,8 @@
 """The one style of every picture."""
 
-from collections.abc import Collection, Iterable
-from contextlib import AbstractContextManager
-from typing import Any
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from threading import RLock
 
 import matplotlib.style
 
@@ -14,10 +14,12 @@ INK, MUTED, FAINT, GRID = "#1d2733", "#566270", "#a9b4c0", "#e6eaee"
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#882255", "#332288")
 ACCENT = COLOURS[0]
 DASHES = ("-", "-.", ":")  # tell apart the series that share a colour
-SYMBOLS = "osDPX"
+SYMBOLS = "osD^v"
+_TURN = RLock()  # the settings are global: two threads at once would restore each other's
 
 
-def styled() -> AbstractContextManager[Any]:
+@contextmanager
+def styled() -> Iterator[None]:
     """Matplotlib's settings while a picture is made. The user's own come back afterwards."""
     settings = {
         "font.family": families(),
@@ -41,7 +43,8 @@ def styled() -> AbstractContextManager[Any]:
         "legend.frameon": False,
         "svg.fonttype": "none",
     }
-    return matplotlib.style.context(["default", settings])
+    with _TURN, matplotlib.style.context(["default", settings]):
+        yield
 
 
 class Palette:

@@ -32,6 +32,10 @@ class Drawing(NamedTuple):
     def wide(self) -> bool:
         return self.width > 1.25 * WIDTH
 
+    @property
+    def tall(self) -> bool:
+        return not self.wide and self.height > 1.25 * WIDTH
+
 
 def drawings(charts: Iterable[Chart]) -> list[Drawing]:
     """No two of the drawings share an id. Their text is text, set by the browser in its own fonts."""
