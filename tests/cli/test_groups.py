@@ -132,6 +132,7 @@ def test_a_size_may_be_one_number_and_a_column_that_counts_rows_is_not_data(cli,
         ("shrink", "g,x,se\na,1,5\nb,,6\n", [], "row 3, column 'x'"),
         ("shrink", SHOPS, ["--loss", "squred"], "--loss"),
         ("ab", "arm,x,y\nA,1,5\nB,2,6\n", [], "--successes"),
+        ("ab", "arm,converted,sessions\nA,1,4\nB,0,2\nA,0,1\n", [], "--trials 1 if each row"),
         ("ab", "arm,x\nA,1\nB,2\n", [], "--trials"),
         ("ab", "arm,x\nA,1\nB,2\nA,0\n", [], "row 3, column 'x' is not 0 or 1"),
         ("ab", "arm,x\nA,1\nB,0\na,0\n", [], "spell each arm one way"),
@@ -166,6 +167,11 @@ def test_typed_arms_and_every_layout_of_a_file_agree(cli, table):
         ),
     ):
         assert cli("ab", table(text), "--json").json["lift"] == pytest.approx(expected)
+
+
+def test_one_trial_a_row_overrides_a_telling_column(cli, table):
+    path = table("arm,converted,sessions\nA,1,4\nB,0,2\nA,0,1\n")
+    assert cli("ab", path, "--trials", 1, "--json").json["mean"] == {"A": 0.5, "B": 0.25}
 
 
 def test_visitors_give_the_spread_of_their_revenue_or_counts(cli, table):

@@ -20,6 +20,7 @@ _TELLING = {
     "se": "se stderr stderror standarderror sem sei sigma",
     "successes": "successes success conversions conversion converted hits orders purchases clicks",
     "trials": "trials n visitors users sessions impressions attempts atbats samplesize",
+    "personal": "n sessions impressions attempts",
     "events": "events count counts",
     "exposure": "exposure personyears persontime",
     "revenue": "revenue",
@@ -166,9 +167,13 @@ def _ungrouped(text: str) -> str:
 def read_arms(table: Columns, metric: str | None, arm: str | None, **named: str | None) -> Arms:
     """From a row for each arm, for each arm and day, or for each visitor.
 
-    `named` has the options successes, trials, events, exposure, revenue and squares.
+    `named` has the options successes, trials, events, exposure, revenue and squares. A size of 1 says
+    that each row is a visitor.
     """
-    columns = {role: table.find(name) for role, name in named.items() if name is not None}
+    ones = [role for role in ("trials", "exposure") if named.get(role) == "1"]
+    columns = {
+        role: table.find(name) for role, name in named.items() if name is not None and role not in ones
+    }
     counts = "events" in columns or "exposure" in columns
     metric = metric or ("revenue" if "revenue" in columns else "counts" if counts else "conversions")
     outcome, size = ("events", "exposure") if metric == "counts" else ("successes", "trials")
@@ -178,7 +183,12 @@ def read_arms(table: Columns, metric: str | None, arm: str | None, **named: str 
             f"--{stray[0]} has no part in a test of {metric}, which takes --{', --'.join(roles)}"
         )
     arm = table.find(arm) if arm else _arm_column(table, list(columns.values()))
-    _complete(table, columns, arm, outcome, size, metric)
+    distinct("column", [arm, *columns.values()])
+    if size not in columns and not ones:
+        columns |= _size_column(table, arm, size, list(columns.values()))
+    for role in ["revenue", *[outcome] * (size in columns)] if metric == "revenue" else [outcome]:
+        if role not in columns:
+            columns[role] = _left_over(table, role, [arm, *columns.values()], f"the {role}", f"--{role}")
     notes = [
         *table.notes,
         f"The arms are in {arm!r}; "
@@ -212,22 +222,15 @@ def _same_arms(table: Columns, names: Sequence[str]) -> bool:
     return len({len(set(each)) for each in (*texts, zip(*texts, strict=True))}) == 1
 
 
-def _complete(
-    table: Columns, columns: dict[str, str], arm: str, outcome: str, size: str, metric: str
-) -> None:
-    """Add the columns that were not named. With none for the size, each row is a visitor."""
-    distinct("column", [arm, *columns.values()])
-    if size not in columns:
-        free = [name for name in table.names if name != arm and name not in columns.values()]
-        found = {name for _, name in _telling(free, size, "trials")}
-        if len(found) > 1:
-            raise _ask(table, f"the {size}", f"--{size}")
-        if found:
-            columns[size] = found.pop()
-    wanted = ["revenue", *[outcome] * (size in columns)] if metric == "revenue" else [outcome]
-    for role in wanted:
-        if role not in columns:
-            columns[role] = _left_over(table, role, [arm, *columns.values()], f"the {role}", f"--{role}")
+def _size_column(table: Columns, arm: str, size: str, taken: Sequence[str]) -> dict[str, str]:
+    """The column of trials or exposure, under that role. With none, each row is a visitor."""
+    free = [name for name in table.names if name != arm and name not in taken]
+    found = {name for _, name in _telling(free, size, "trials")}
+    # Where arms repeat, a number of sessions could as well be a fact about one visitor.
+    doubtful = any(_tells(name, "personal") for name in found) and len(set(table.text(arm))) < len(table)
+    if len(found) > 1 or doubtful:
+        raise _ask(table, f"the {size}", f"--{size}, or give --{size} 1 if each row is one visitor")
+    return {size: found.pop()} if found else {}
 
 
 def _arms_of(table: Columns, arm: str, by_visitor: bool) -> tuple[list[str], Array]:
