@@ -19,6 +19,9 @@ from raiffa.result import show
 
 __all__ = ["Custom", "Exponential", "Log", "Power", "Utility", "as_utility"]
 
+BAND = 500  # the range of logarithms whose exponentials floats can average at once
+MAX_BANDS = 2000
+
 
 class Utility:
     """An increasing function of the payoff."""
@@ -27,11 +30,6 @@ class Utility:
 
     def __call__(self, payoffs: Any) -> Array:
         raise NotImplementedError
-
-    def inverse(self, utilities: Array, low: float, high: float) -> Array:
-        """The payoffs, known to lie between `low` and `high`, that have these utilities."""
-        lows, highs = np.full(np.shape(utilities), low), np.full(np.shape(utilities), high)
-        return boundary(lambda payoffs: self(payoffs) <= utilities, lows, highs, steps=64)
 
     def certainty_equivalent(self, payoffs: Any, weights: Any, ruin: bool = False) -> Array:
         """The sure payoff that is worth as much as the gamble: u^-1(u(payoffs) @ weights).
@@ -45,22 +43,52 @@ class Utility:
         """The certainty equivalent under any way of averaging."""
         payoffs = floats(payoffs)
         with np.errstate(all="ignore"):
-            utilities = self(payoffs)
-            fine = np.isfinite(utilities)
+            fine = self._defined(payoffs)
             if fine.all():
-                return self.inverse(average(utilities), payoffs.min(), payoffs.max())
+                return self._equivalent(average, payoffs)
             if not ruin:
-                bad = payoffs[~fine].min()
+                bad = payoffs[~fine].min() + 0.0
                 raise RaiffaError(f"{self} is not defined at the payoff {bad:g}{self._remedy(bad)}")
-            safe = self.under(average, np.where(fine, payoffs, payoffs.max())) if fine.any() else -np.inf
+            filled = np.where(fine, payoffs, payoffs[fine].max(initial=-np.inf))
+            safe = self._equivalent(average, filled) if fine.any() else -np.inf
             return np.where(average(~fine * 1.0) > 1e-15, -np.inf, safe)
 
     def relative(self, payoffs: Array, usual: Array) -> Array:
         """A function of the same shape as the utility, kept within the range of floats near `usual`."""
         return np.nan_to_num(self(payoffs), nan=0, neginf=0)
 
+    def _defined(self, payoffs: Array) -> Array:
+        return np.isfinite(self(payoffs))
+
+    def _equivalent(self, average: Callable[[Array], Array], payoffs: Array) -> Array:
+        """The certainty equivalent of payoffs that all have a utility, which is inverted by bisection."""
+        utilities = average(self(payoffs))
+        lows, highs = (np.full(np.shape(utilities), end) for end in (payoffs.min(), payoffs.max()))
+        return boundary(lambda amounts: self(amounts) <= utilities, lows, highs, steps=64)
+
     def _remedy(self, payoff: float) -> str:
         return ""
+
+
+def _log_mean_exp(average: Callable[[Array], Array], logs: Array) -> Array:
+    """log(average(exp(logs))), with its digits kept however narrow or wide the range of `logs` is."""
+    top = logs.max()
+    if top - logs.min() < 1:
+        return top + np.log1p(average(np.expm1(logs - top)))
+    if top - logs.min() < BAND:
+        return top + log(average(np.exp(logs - top)))
+    depths = np.floor((top - logs) / BAND)
+    bands = np.unique(depths[np.isfinite(depths)])
+    if len(bands) > MAX_BANDS:
+        raise RaiffaError(
+            "the payoffs' utilities differ by more than floats can hold: "
+            "check that the utility is in the payoffs' units"
+        )
+    total: Any = -np.inf
+    for band in bands:
+        within = np.where(depths == band, logs, -np.inf)
+        total = np.logaddexp(total, within.max() + log(average(np.exp(within - within.max()))))
+    return total
 
 
 @dataclass(frozen=True)
@@ -84,20 +112,17 @@ class Exponential(Utility):
 
     def certainty_equivalent(self, payoffs: Any, weights: Any, ruin: bool = False) -> Array:
         logs = -floats(payoffs) / self.tolerance
-        if np.ptp(logs) < 600:
-            return super().certainty_equivalent(payoffs, weights)
+        if np.ptp(logs) < BAND:
+            return super().certainty_equivalent(payoffs, weights, ruin)
         columns = log(floats(weights)).reshape(logs.shape[-1], -1).T
         sums = np.stack([log_sum_exp(logs + column, axis=-1) for column in columns], axis=-1)
         return -self.tolerance * sums.reshape(logs.shape[:-1] + np.shape(weights)[1:])
 
-    def under(self, average: Callable[[Array], Array], payoffs: Any, ruin: bool = False) -> Array:
-        logs = -floats(payoffs) / self.tolerance
-        top, span = logs.max(), np.ptp(logs)
-        if span > 700:
-            raise RaiffaError(f"the payoffs span over 700 times the risk tolerance of {self.tolerance:g}")
-        # Each form keeps the digits that the other would lose.
-        mean = np.log1p(average(np.expm1(logs - top))) if span < 1 else log(average(np.exp(logs - top)))
-        return -self.tolerance * (top + mean)
+    def _defined(self, payoffs: Array) -> Array:
+        return np.isfinite(payoffs)
+
+    def _equivalent(self, average: Callable[[Array], Array], payoffs: Array) -> Array:
+        return -self.tolerance * _log_mean_exp(average, -payoffs / self.tolerance)
 
     def relative(self, payoffs: Array, usual: Array) -> Array:
         return self(payoffs - usual)
@@ -127,9 +152,33 @@ class Power(Utility):
             total < 0, np.nan, total**self.exponent / self.exponent if self.exponent else np.log(total)
         )
 
-    def inverse(self, utilities: Array, low: float, high: float) -> Array:
-        total = (self.exponent * utilities) ** (1 / self.exponent) if self.exponent else np.exp(utilities)
-        return total - self.wealth
+    def _growth(self, payoffs: Array, origin: Any) -> Array:
+        """The log of the ratio of two fortunes. Small stakes beside a large wealth keep their digits."""
+        share = (payoffs - origin) / (self.wealth + origin)
+        return np.where(
+            share > -0.5, np.log1p(share), np.log((self.wealth + payoffs) / (self.wealth + origin))
+        )
+
+    def relative(self, payoffs: Array, usual: Array) -> Array:
+        with np.errstate(all="ignore"):
+            growth = self._growth(payoffs, usual)
+            values = np.expm1(self.exponent * growth) / self.exponent if self.exponent else growth
+            return np.nan_to_num(np.where(self.wealth + usual > 0, values, self(payoffs)), neginf=0)
+
+    def _defined(self, payoffs: Array) -> Array:
+        return payoffs >= -self.wealth if self.exponent > 0 else payoffs > -self.wealth
+
+    def _equivalent(self, average: Callable[[Array], Array], payoffs: Array) -> Array:
+        best = payoffs.max()
+        fortune, growth = self.wealth + best, np.where(payoffs < best, self._growth(payoffs, best), 0)
+        mean = (
+            _log_mean_exp(average, self.exponent * growth) / self.exponent
+            if self.exponent
+            else average(growth)
+        )
+        return np.where(mean > -0.5, best + fortune * np.expm1(mean), fortune * np.exp(mean) - self.wealth)[
+            ()
+        ]
 
     def _remedy(self, payoff: float) -> str:
         return f": the wealth must be above {abs(payoff):g}"
@@ -157,15 +206,34 @@ class Custom(Utility):
     def __call__(self, payoffs: Any) -> Array:
         return evaluate(self.function, floats(payoffs))
 
-    def inverse(self, utilities: Array, low: float, high: float) -> Array:
-        payoffs = np.linspace(low, high, 257)
-        values = self(payoffs)
+    def certainty_equivalent(self, payoffs: Any, weights: Any, ruin: bool = False) -> Array:
+        sure = super().certainty_equivalent(payoffs, weights, ruin)
+        # One for each outcome is averaged again, and then any payoff of the same utility will do.
+        if np.ndim(weights) == 1:
+            self._refuse_level(np.ravel(sure), floats(payoffs))
+        return sure
+
+    def _refuse_level(self, sure: Array, payoffs: Array) -> None:
+        """Where floats cannot tell a certainty equivalent's utility from a lower one's, it is not known."""
+        payoffs = payoffs[np.isfinite(payoffs)]
+        lower = sure - 1e-6 * max(np.abs(payoffs).max(initial=0), 1e-300)
+        inside = lower > payoffs.min(initial=np.inf)
+        if inside.any() and (level := self(lower[inside]) == self(sure[inside])).any():
+            raise RaiffaError(
+                "the utility must increase, but in floats it is level below the payoff "
+                f"{sure[inside][level][0]:g}: rescale it, or use a family such as utilities.Exponential"
+            )
+
+    def _equivalent(self, average: Callable[[Array], Array], payoffs: Array) -> Array:
+        low, high = payoffs.min(), payoffs.max()
+        grid = np.linspace(low, high, 257)
+        values = self(grid)
         falls = np.diff(values) < -1e-12 * np.abs(values).max()
         if falls.any() or (values[0] == values[-1] and high - low > 1e-9 * abs(high)):
             raise RaiffaError(
-                f"the utility must increase, but does not near the payoff {payoffs[falls.argmax()]:g}"
+                f"the utility must increase, but does not near the payoff {grid[falls.argmax()]:g}"
             )
-        return super().inverse(utilities, low, high)
+        return super()._equivalent(average, payoffs)
 
     def __str__(self) -> str:
         return "the given utility"

@@ -177,3 +177,15 @@ def test_to_estimate_a_named_state_is_to_guess_it():
 def test_no_observations_change_nothing():
     assert rf.bayes_rule(BOXES, BALL)(observations=[]) == "guess B"
     assert rf.bayes_rule(ADOPT, ex.Normal(300))(observations=[]) == "adopt"
+
+
+def test_a_weak_experiment_has_its_cutoff_far_out():
+    adopt = rf.Problem(stats.norm(5, 1), {"adopt": lambda gain: gain, "keep": 0})
+    assert rf.bayes_rule(adopt, rf.experiments.Normal(sd=3)).cutoffs == pytest.approx([-45])
+
+
+def test_a_narrow_range_between_distant_states_is_found():
+    problem = rf.Problem({0: 0.5, 1: 0.5}, loss={"low": [0, 10], "hedge": 1, "high": [10, 0]})
+    half = 0.01**2 * np.log(9)
+    cutoffs = rf.bayes_rule(problem, rf.experiments.Normal(sd=0.01)).cutoffs
+    assert cutoffs == pytest.approx([0.5 - half, 0.5 + half], rel=1e-10)

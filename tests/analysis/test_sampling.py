@@ -219,3 +219,8 @@ def test_what_to_do_next():
 def test_plans_that_cannot_be_made_are_refused(call, cause):
     with pytest.raises(rf.RaiffaError, match=cause):
         call()
+
+
+def test_the_regret_form_wants_the_same_sample():
+    best = rf.sample_size(LOT.regret(), ex.Binomial(cost=2, max_n=75))
+    assert (best.n, best.net) == (71, approx(2000 - 1657.268384))

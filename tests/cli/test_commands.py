@@ -108,3 +108,23 @@ def test_boxes_is_the_first_example_and_there_is_a_version(cli):
 def test_a_refusal_is_one_message_and_status_two(cli, line, cause):
     run = cli(*line)
     assert (run.status, run.out, run.err.count("\n")) == (2, "", 1) and cause in run.err
+
+
+def test_raw_data_set_their_own_size(cli):
+    fields = cli("solve", EXAMPLES / "score.toml", "--observe", "112,118", "--json").json
+    assert fields["decision"]["action"] == approx((100 / 225 + 230 / 100) / (1 / 225 + 2 / 100))
+
+
+def test_a_horizon_that_the_data_have_used_up(cli):
+    fields = cli("solve", EXAMPLES / "lot.toml", "--observe", "50/2000", "--horizon", 5, "--json").json
+    assert fields["decision"]["by_action"] == {"accept": 0, "reject": 2400}
+
+
+def test_without_a_prior_an_experiment_gets_its_minimax_rule(cli, tmp_path):
+    file = tmp_path / "boxes.toml"
+    file.write_text(
+        "[payoff]\na = {A = 1, B = 0}\nb = {A = 0, B = 1}\n[experiments.ball]\nn = 1\n"
+        "likelihood.A = {red = 0.8, white = 0.2}\nlikelihood.B = {red = 0.2, white = 0.8}\n"
+    )
+    assert cli("solve", file, "--json").json["minimax with ball"]["guaranteed"] == 0.8
+    assert "give a prior" in cli("solve", file, "--horizon", 3).err

@@ -133,3 +133,12 @@ def test_weighted_draws_are_repeated_draws():
     weighted = rf.Problem.from_draws({"x": [5, -1, 0], "y": 0}, weights=[1, 3, 2])
     assert rf.decide(weighted).probability_best == pytest.approx({"x": 2 / 6, "y": 4 / 6})
     assert rf.evpi(weighted).value == pytest.approx(3 / 6)
+
+
+def test_an_integral_ties_with_a_sure_payoff_which_stays_as_written():
+    assert rf.decide(rf.Problem(stats.gamma(3), {"go": "rate - 3", "stay": 0})).ties == ("go", "stay")
+    assert rf.decide(LOT.given(INSPECT, 1)).by_action["reject"] == 2400
+
+
+def test_observations_may_come_from_a_generator():
+    assert BOXES.given(BALL, observations=("red" for _ in range(2))).prior["A"] == Fraction(16, 19)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from raiffa.errors import RaiffaError
-from raiffa.numeric.choice import Sense, ties
+from raiffa.numeric.choice import Sense, choose, ties
 from raiffa.numeric.exact import Array, by_name, floats, public
 from raiffa.problem import Problem
 from raiffa.result import Accuracy, Block, Result, Table, either, frozen, show, spell
@@ -31,8 +31,21 @@ def decide(problem: Problem, rng: Any = None) -> Any:
         return estimate(problem.belief, problem.estimand)
     scenarios = problem.scenarios(rng=rng)
     losses = problem.average(scenarios.loss, scenarios.weights)
-    accuracy = scenarios.accuracy(losses, scenarios.loss[np.argmin(losses)])
-    return Decision(problem, losses, problem.sense, measure(problem), accuracy, scenarios.scale)
+    if scenarios.integrated:  # a sure payoff owes nothing to the quadrature's error
+        losses = np.where(np.ptp(scenarios.loss, axis=1) == 0, scenarios.loss[:, 0], losses)
+    best, scales = np.argmin(losses), scenarios.scales
+    # Two actions tie within the rounding of the rougher one.
+    scale = None if scales is None else np.maximum(scales, scales[best])
+    accuracy = scenarios.accuracy(losses, scenarios.loss[best])
+    return Decision(problem, losses, problem.sense, measure(problem), accuracy, scale)
+
+
+def action_after(problem: Problem, spent: Any) -> Any:
+    """The best action for one who has `spent` so much on data. With a utility, that may change it."""
+    if problem.utility is None or not spent:
+        return decide(problem).action
+    scenarios = problem.scenarios()
+    return problem.actions[choose(problem.average(scenarios.loss, scenarios.weights, spent))]
 
 
 def as_problem(model: Any, question: str) -> Problem:

@@ -1,7 +1,7 @@
 """Everything that can be said of a problem, at once."""
 
 from collections.abc import Iterator, Mapping
-from functools import cached_property, singledispatch
+from functools import cached_property, partial, singledispatch
 from importlib import import_module
 from typing import Any
 
@@ -32,17 +32,18 @@ def solve(
     """
     options = {"optimism": optimism, "aversion": aversion, "form": form}
     options = {name: value for name, value in options.items() if value is not None}
-    if not as_problem(problem, "solve").has_prior:
+    as_problem(problem, "solve")
+    if horizon is not None and not any(each.repeatable for each in problem.experiments.values()):
+        raise RaiffaError(
+            "a horizon needs an experiment that can be repeated: a family, or a table with n or max_n"
+        )
+    if not problem.has_prior and horizon is None:
         return Solution(problem, None, None, {}, options)
     decision = _now(problem)
     appraisals = {}
     for name, experiment in problem.experiments.items():
         with located(f"experiment {name!r}"):
             appraisals[name] = _appraise(problem, experiment, horizon, decision is not None)
-    if horizon is not None and not any(each.sequential for each in appraisals.values()):
-        raise RaiffaError(
-            "a horizon needs an experiment that can be repeated: a family, or a table with n or max_n"
-        )
     return Solution(problem, decision, decision and evpi(problem), appraisals, options)
 
 
@@ -72,6 +73,10 @@ def _appraise(problem: Problem, experiment: Any, horizon: int | None, valued: bo
     )
 
 
+def _observations(n: Any) -> str:
+    return f"{n:,} observation{'s' * (n != 1)}"
+
+
 @frozen
 class Appraisal(Result):
     """One experiment: its `rule` and `evsi` as it stands and, where they apply, its best size and plan."""
@@ -93,8 +98,7 @@ class Appraisal(Result):
         return self.sample_size.net if self.sample_size else self.evsi.net if self.evsi else 0
 
     def headline(self) -> str:
-        size = self.rule.experiment.n
-        lead = f"With {size:,} observation{'s' * (size != 1)}. " * self.rule.experiment.repeatable
+        lead = f"With {_observations(self.rule.experiment.n)}. " * self.rule.experiment.repeatable
         return f"{lead}{self.rule.headline()}"
 
     def details(self) -> Iterator[Block]:
@@ -180,10 +184,14 @@ class Solution(Result):
         """The follow-up questions that are quick enough to answer unasked, or why each has no answer."""
         if self.problem.states is None or len(self.problem.states) * len(self.problem.actions) > SMALL:
             return {}
+        questions = {name: partial(getattr, self, name) for name in ("sensitivity", "dominance", "minimax")}
+        if not self.problem.has_prior:  # then this is all that can be said of an experiment
+            for name, each in self.problem.experiments.items():
+                questions[f"minimax with {show(name)}"] = partial(self._ask, "minimax", experiment=each)
         answers: dict[str, Any] = {}
-        for name in ("sensitivity", "dominance", "minimax"):
+        for name, question in questions.items():
             try:
-                answers[name] = getattr(self, name)
+                answers[name] = question()
             except RaiffaError as refusal:
                 answers[name] = f"Not answered: {refusal}."
         return {name: answer for name, answer in answers.items() if answer is not None}
@@ -194,7 +202,7 @@ class Solution(Result):
         name, best = max(self.experiments.items(), key=lambda pair: pair[1].net, default=("", None))
         if best is None or best.net <= 0:
             return self.decision.headline() + " No experiment is worth its cost." * (best is not None)
-        size = f" with {best.sample_size.n:,} observations" if best.sample_size else ""
+        size = f" with {_observations(best.sample_size.n)}" if best.sample_size else ""
         now = self.decision.headline()
         return (
             f'Run "{name}"{size} before deciding: it gains {spell(best.net)} after its cost. '
@@ -213,7 +221,7 @@ class Solution(Result):
             yield Heading("Other criteria" if self.decision else "The criteria")
             yield from self.criteria.details()
         for name, answer in self._further.items():
-            yield Heading(name.capitalize())
+            yield Heading(name[0].upper() + name[1:])
             yield from [answer] if isinstance(answer, str) else [answer.headline(), *answer.details()]
 
     def describe(self) -> list[Block]:

@@ -1,6 +1,5 @@
 """The command line. Each command's module imports the library inside its function, so `--help` is quick."""
 
-import os
 import sys
 from typing import Annotated
 
@@ -33,7 +32,10 @@ def _options(
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Run a command. A refusal is one message on standard error, and exit status 2."""
+    """Run a command. A refusal is one message on standard error, and exit status 2.
+
+    Typer ends quietly on Ctrl-C and on a closed pipe.
+    """
     try:
         app(arguments, prog_name="raiffa")
     except RaiffaError as error:
@@ -41,8 +43,3 @@ def main(arguments: list[str] | None = None) -> None:
 
         print(f"raiffa: {printable(str(error))}", file=sys.stderr)
         sys.exit(2)
-    except KeyboardInterrupt:
-        sys.exit(130)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the last flush fails again
-        sys.exit(141)

@@ -104,7 +104,11 @@ def _after(problem: Any, observe: str, name: str | None, options: dict[str, Any]
         raise unknown("experiment", name, experiments)
     name = next(iter(experiments)) if name is None else name
     with located("--observe"):
-        run, outcome = read_data(experiments[name], observe)
+        # A file's n is the size that was planned. Several observations set their own.
+        planned = experiments[name]
+        run, outcome = read_data(
+            planned.resize(1) if "," in observe and not planned.tallied else planned, observe
+        )
         if run.n > 1 and not run.repeatable:
             raise RaiffaError(
                 f"{name!r} is run once, so it has one outcome: to repeat it, give it an n or a max_n"
@@ -116,4 +120,6 @@ def _after(problem: Any, observe: str, name: str | None, options: dict[str, Any]
         if (key != name or each.repeatable)
         and (each.max_n is None or problem.n + run.n + each.n <= each.max_n)
     }
+    if run.repeatable and not any(each.repeatable for each in left.values()):
+        options.pop("horizon", None)  # the data have used it up
     return informed(problem, run, outcome, lambda after: solve(after.but(experiments=left), **options))

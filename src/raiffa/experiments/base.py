@@ -83,6 +83,8 @@ class Design:
             raise RaiffaError("give either the outcome, or the raw data as observations=")
         if observations is None:
             return self, self.check(outcome)
+        if isinstance(observations, Iterator):
+            observations = list(observations)
         if isinstance(observations, str) or not hasattr(observations, "__len__"):
             observations = [observations]
         run = self.resize(1).repeat(len(observations))

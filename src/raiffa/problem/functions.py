@@ -30,7 +30,7 @@ class Functions(Stakes):
     sense: Sense
     names: Sequence[Any] = ()
     states: Sequence[Any] | None = None
-    relative: bool = False  # to the best action in each state
+    origin: int | None = None  # for regret, the n at which the best action in each state loses nothing
 
     @cached_property
     def counts(self) -> bool:  # type: ignore[override]
@@ -43,11 +43,17 @@ class Functions(Stakes):
             action, case = np.argwhere(undefined)[0]
             where = ", ".join(f"{name or 'theta'} = {float(v[case]):g}" for name, v in unknowns.items())
             raise RaiffaError(f"the {self.sense} of {self.actions[action]!r} is undefined at {where}")
-        return rows - rows.min(axis=0) if self.relative else rows
+        if self.origin is None:
+            return rows
+        # An origin that moved with n would change what a sample is worth.
+        same = n == self.origin or not self.counts
+        return rows - (rows if same else replace(self, origin=None).loss(unknowns, self.origin, excused)).min(
+            axis=0
+        )
 
     def lines(self, n: int) -> Array | None:
         lines = [payoff.line(n) for payoff in self.payoffs]
-        if None in lines or len(self.names) > 1 or self.relative:
+        if None in lines or len(self.names) > 1 or self.origin is not None:
             return None
         return self.sense.to_loss(np.array(lines))
 
@@ -120,12 +126,12 @@ class Functions(Stakes):
             kept &= (shares > 1e-18 * shares.sum(axis=1, keepdims=True)).any(axis=0)
         return Scenarios(loss[:, kept], weights[kept], QUADRATURE, {name: points[kept]})
 
-    def regret(self) -> Stakes:
-        return replace(self, relative=True)
+    def regret(self, n: int) -> Stakes:
+        return replace(self, origin=n)
 
     def describe(self, problem: Any) -> Iterator[Block]:
         yield f"The prior: {problem.belief}."
-        title = f"regret, from each action's {self.sense}" if self.relative else str(self.sense)
+        title = str(self.sense) if self.origin is None else f"regret, from each action's {self.sense}"
         yield Table("", ["action", title], [self.actions, [payoff.text for payoff in self.payoffs]])
 
 

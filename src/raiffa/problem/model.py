@@ -202,7 +202,7 @@ class Problem:
             raise RaiffaError(
                 "with a utility the regret table would lead to another choice: leave the utility out"
             )
-        return self.but(stakes=self.stakes.regret(), sense=Sense.LOSS)
+        return self.but(stakes=self.stakes.regret(self.n), sense=Sense.LOSS)
 
     def but(self, **changes: Any) -> "Problem":
         """A copy with some attributes changed, unchecked."""

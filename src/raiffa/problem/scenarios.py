@@ -42,11 +42,16 @@ class Scenarios:
         return self.prior
 
     @cached_property
-    def scale(self) -> Any:
-        """The size of the terms in an expected loss, against which rounding is judged."""
+    def scales(self) -> Any:
+        """The size of the terms in each action's expected loss, against which rounding is judged."""
         if self.loss.dtype == object:
             return None
-        return float((np.abs(self.loss) @ floats(self.weights)).min()) * (1000 if self.integrated else 1)
+        return np.abs(self.loss) @ floats(self.weights) * (1000 if self.integrated else 1)
+
+    @property
+    def scale(self) -> Any:
+        """The least of those."""
+        return None if self.scales is None else float(self.scales.min())
 
     @property
     def integrated(self) -> bool:

@@ -29,7 +29,8 @@ class Stakes:
         """Each action's loss as an intercept and a slope in a lone unknown, if all are provably linear."""
         return None
 
-    def regret(self) -> "Stakes":
+    def regret(self, n: int) -> "Stakes":
+        """The same less the least loss in each state, as that stands after n observations."""
         raise NotImplementedError
 
     def describe(self, problem: Any) -> Iterator[Block]:
@@ -59,7 +60,7 @@ class Tabulated(Stakes):
             loss, prior = alike(loss, problem.belief.probabilities, operations=loss.size)
         return Scenarios(loss, prior, "enumeration", _Lazy(lambda: self._numbers), self.states)
 
-    def regret(self) -> Stakes:
+    def regret(self, n: int) -> Stakes:
         return replace(self, loss=self.loss - self.loss.min(axis=0))
 
     def describe(self, problem: Any) -> Iterator[Block]:
@@ -101,7 +102,7 @@ class Simulated(Stakes):
         method = f"the mean of {len(self.weights):,} draws"
         return Scenarios(self.loss, self.weights, method, self.parameters, batches=len(self.weights))
 
-    def regret(self) -> Stakes:
+    def regret(self, n: int) -> Stakes:
         return replace(self, loss=self.loss - self.loss.min(axis=0))
 
     def describe(self, problem: Any) -> Iterator[Block]:
@@ -122,7 +123,7 @@ class Estimation(Stakes):
             "ask decide, bayes_rule, risk, evpi, evsi or sample_size"
         )
 
-    def regret(self) -> Stakes:
+    def regret(self, n: int) -> Stakes:
         return self
 
     def describe(self, problem: Any) -> Iterator[Block]:

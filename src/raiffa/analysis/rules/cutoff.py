@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from raiffa.analysis.preposterior import Preposterior
+from raiffa.analysis.preposterior import Conjugacy, Preposterior, provider
 from raiffa.analysis.rules import wording
 from raiffa.analysis.rules.finite import FiniteRule, as_function, named
 from raiffa.beliefs.table import ProbabilityTable
@@ -18,6 +18,8 @@ from raiffa.numeric.labelled import positions
 from raiffa.numeric.minima import boundary
 from raiffa.problem import Problem
 from raiffa.result import Block, Table, frozen, plain
+
+STEPS = 50  # of bisection
 
 
 @frozen
@@ -34,6 +36,8 @@ class CutoffRule(FiniteRule):
     def best(cls, problem: Problem, experiment: Any, forecast: Preposterior) -> "CutoffRule":
         scale = float(np.min(np.abs(forecast.loss) @ forecast.marginal))
         likely = forecast.outcomes[forecast.marginal > 1e-30]
+        if problem.states is not None or isinstance(provider(problem, experiment), Conjugacy):
+            likely = _widened(likely, foresee(problem.believed(), experiment))  # these hold at any outcome
         return cls(problem, experiment, *_ranges(lambda x: choose(forecast.at(x), scale), likely), forecast)
 
     @classmethod
@@ -85,11 +89,26 @@ class CutoffRule(FiniteRule):
         return super().to_dict() | {"actions": plain(ranges)}
 
 
+def _widened(outcomes: Array, foreseen: Any) -> Array:
+    """The same and some far beyond them, where a weak experiment has its cut-off."""
+    reach = np.ptp(outcomes) * 4.0 ** np.arange(6)
+    wider = np.concatenate([outcomes[0] - reach[::-1], outcomes, outcomes[-1] + reach])
+    return wider[foreseen.logpdf(wider) > -np.inf]
+
+
 def _ranges(act: Any, outcomes: Array) -> tuple[tuple[float, ...], Array]:
     """The points at which the action changes, from a fine sorted grid, and the action between them."""
     chosen = act(outcomes)
     before = np.flatnonzero(np.diff(chosen))
     if not len(before):
         return (), chosen[:1]
-    cutoffs = boundary(lambda x: act(x) == chosen[before], outcomes[before], outcomes[before + 1], steps=40)
+    cutoffs = boundary(
+        lambda x: act(x) == chosen[before], outcomes[before], outcomes[before + 1], steps=STEPS
+    )
+    # A range so narrow that it lies between two points of the grid shows just past a cut-off.
+    past = np.minimum(cutoffs + np.diff(outcomes)[before] * 2.0 ** (10 - STEPS), outcomes[before + 1])
+    missed = act(past)
+    missed = (missed != chosen[before]) & (missed != chosen[before + 1])
+    if missed.any():
+        return _ranges(act, np.union1d(outcomes, past[missed]))
     return tuple(cutoffs.tolist()), chosen[[0, *(before + 1)]]

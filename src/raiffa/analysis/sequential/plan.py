@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from raiffa.analysis.decide import decide, measure
+from raiffa.analysis.decide import action_after, decide, measure
 from raiffa.analysis.sample_size import SampleSize, sample_size
 from raiffa.analysis.sequential.induction import Solved, induct, mean_runs
 from raiffa.analysis.sequential.walks import Walk, walk
@@ -115,7 +115,7 @@ class Plan(Result):
             mask = self._solved.sampling[int(stage)]
             if partial or ((index := self._walk.index(run, seen)) < len(mask) and mask[index]):
                 return SAMPLE
-        return decide(after).action
+        return action_after(after, run.price)
 
     @cached_property
     def boundaries(self) -> dict[int, list[Stretch]]:
