@@ -199,7 +199,6 @@ def test_two_experiments_with_no_gap(read):
         ("gb18030", "损失矩阵（万元）\n方案,高,低\n大厂,10,-2\n小厂,4,4\n概率,0.25,0.75\n", "loss"),
         ("cp949", "이익,호황,불황\n대형,10,-2\n소형,4,4\n최대,10,4\n확률,0.25,0.75\n", "payoff"),
         ("cp949", "손실표,호황,불황\n대형,10,-2\n소형,4,4\n확률,0.25,0.75\n", "loss"),
-        ("cp949", "손실,호황,불황\r\nA,10,-2\r\nB,4,4\r\n확률,0.25,0.75\r\n", "loss"),
         ("cp1252", "Cost (€),Été,Hiver\nGrand,10 €,-2 €\nPetit,4 €,4 €\nProbabilité,0.25,0.75\n", "loss"),
     ],
 )
@@ -207,6 +206,43 @@ def test_other_languages(read, encoding, sheet, sense):
     problem, _ = read(sheet.encode(encoding))
     assert (problem.sense, list(rf.decide(problem).by_action.values())) == (sense, [1, 4])
     assert all(name in sheet for name in [*problem.actions, *problem.states])
+
+
+def test_korean_too_short_to_tell_from_chinese_is_refused_with_that_cause(read):
+    data = "손실,호황,불황\nA,10,-2\nB,4,4\n확률,0.25,0.75\n".encode("cp949")
+    with pytest.raises(RaiffaError, match=r"read as GB18030.*--encoding"):
+        read(data)
+    assert rf.decide(read(data, encoding="cp949")[0]).by_action == {"A": 1, "B": 4}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        PLANT.removeprefix("Payoff,").replace(",", "\t"),  # R's write.table
+        PLANT.removeprefix("Payoff,").replace(",", " "),
+        "".join(f"{i},{line}\n" for i, line in zip(["", 7, 2, 5, 9], PLANT.splitlines(), strict=True)),
+        HEADER + ACTIONS + "With perfect information,200000,100000,0\n" + CHANCES,
+        beside(PLANT, "Exp. Value,Rank", "86000,1", "48000,2", "0,3"),
+        "Payoff\tHigh (p=0,3)\tMedium (p=0,5)\tLow (p=0,2)\n"
+        + ACTIONS.replace(",", "\t").replace("000\t", ".000\t").replace("000\n", ".000\n"),
+    ],
+)
+def test_indexes_workings_and_marks_of_other_programs(read, text):
+    assert_plant(read(text, sense="payoff")[0])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (HEADER + CHANCES + ACTIONS + "Wait and see.,,,\nLease,5,5,5\n", "cell B6 .* is empty"),
+        (HEADER + ACTIONS + "Probability of market,30,50,10\n", "sums to 90"),
+        (PLANT + "\n" + SURVEY.replace("Survey", "Survey (cost 5000)"), "row named Cost"),
+        ("Payoff\tHigh\tLow\nA\t1.250\t-120\nB\t900\t950\n", "could be 1.25 or 1250"),
+    ],
+)
+def test_what_would_change_the_answer_is_not_passed_over(read, text, message):
+    with pytest.raises(RaiffaError, match=message):
+        read(text)
 
 
 def test_the_sense_that_is_asked_for_wins(read):

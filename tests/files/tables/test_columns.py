@@ -2,6 +2,7 @@ import gzip
 import io
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from raiffa.errors import RaiffaError
@@ -57,7 +58,6 @@ SAME = {
     "pandas twice": ",Unnamed: 0,group,n,rate\n0,0,None,1200,0.05\n1,4,NA,151,-0.5\n2,7,Max,15,1234.5\n",
     "workings beside": "group,n,rate,,mean n,455\nNone,1200,0.05,,sd,648\nNA,151,-0.5\nMax,15,1234.5\n",
     "utf-16": CLEAN.encode("utf-16"),
-    "utf-16 with no mark": CLEAN.encode("utf-16-le"),
     "gzip": gzip.compress(CLEAN.encode()),
 }
 
@@ -135,6 +135,30 @@ def test_a_refusal_names_the_file_and_the_place(read, content, message):
 def test_encodings(read, encoding, names):
     data = f"{','.join(names)}\n1,2\n".encode(encoding)
     assert read(data).names == read(data, encoding=encoding).names == names
+
+
+def test_utf16_with_no_mark_needs_its_encoding(read):
+    data = CLEAN.encode("utf-16-le")
+    with pytest.raises(RaiffaError, match="give --encoding"):
+        read(data)
+    assert read(data, encoding="utf-16-le").numbers(["n", "rate"]).tolist() == NUMBERS
+
+
+@pytest.mark.parametrize("error", ["#N/B", "#Н/Д", "#ДЕЛ/0!", "#SAYI/0!", "#YOK"])
+def test_an_error_in_another_language_is_no_comment(read, error):
+    with pytest.raises(RaiffaError, match=f"row 3, column 'a'.*{error}"):
+        read(f"a;b\n1;2\n{error};4\n5;6\n").numbers()
+
+
+@pytest.mark.parametrize("text", ['x\n1.5\n""\n2.5\n', "x,y\n1.5,1\n,\n2.5,1\n"])
+def test_a_draw_that_pandas_left_empty_is_named(read, text):
+    assert read(text).notes == ["Left out as empty: row 3."]
+
+
+@pytest.mark.parametrize("index", [True, False])
+@pytest.mark.parametrize("values", [np.arange(40)[:, None] + 0.5, np.arange(10, 90).reshape(40, 2)])
+def test_the_numbered_header_of_pandas_is_no_record(read, values, index):
+    assert read(pd.DataFrame(values).to_csv(index=index)).numbers().tolist() == values.tolist()
 
 
 def test_an_accent_far_down_the_file_is_seen(tmp_path):

@@ -16,7 +16,10 @@ from raiffa.files.sheet.page import Block, Page
 from raiffa.files.sheet.prior import Chances, find_chances, refuse_unnamed_chances
 from raiffa.files.sheet.sifting import sift
 from raiffa.files.sheet.words import names_axis, names_probability, senses, split_probability
+from raiffa.files.tables.cells import text_of
 from raiffa.files.tables.formats import read_grid, source_of
+from raiffa.files.tables.grid import OTHER, CellGrid, Grid
+from raiffa.files.tables.heading import has_row_names
 from raiffa.numeric.exact import array
 from raiffa.numeric.probabilities import probabilities
 from raiffa.problem import Problem
@@ -31,10 +34,25 @@ def read_sheet(
     """
     if sense not in (None, "payoff", "loss"):
         raise unknown("sense", sense, ["payoff", "loss"])
-    grid = read_grid(path, sheet, encoding)
+    grid = _with_corner(read_grid(path, sheet, encoding))
     with located(source_of(path, grid)):
-        problem, notes = _read(Page.of(grid), sense)
+        try:
+            problem, notes = _read(Page.of(grid), sense)
+        except RaiffaError as error:  # a misjudged encoding or decimal mark may be the real cause
+            raise RaiffaError(". ".join([str(error), *grid.notes])) from None
     return problem, [*grid.notes, *notes]
+
+
+def _with_corner(grid: Grid) -> Grid:
+    """The grid with the corner cell that R's `write.table` leaves out."""
+    if not isinstance(grid, CellGrid) or not has_row_names(grid, 0, np.arange(1, len(grid.plain))):
+        return grid
+    header, *rows = (list(grid.row(index)) for index in range(len(grid.plain)))
+    if grid.plain[1, 0] == OTHER and names_axis(text_of(header[0])):
+        return grid
+    whole = CellGrid([["", *header], *rows], grid.separator)
+    whole.notes = [*grid.notes, "The header is one cell short, so the first column was read as row names."]
+    return whole
 
 
 def _read(page: Page, sense: str | None) -> tuple[Problem, list[str]]:

@@ -88,6 +88,8 @@ def read_experiments(
             continue
         name = name if name not in experiments else f"{name} {len(experiments) + 1}"
         with located(f"the experiment {name!r} at {block.page.place(block.header, block.label)}"):
+            if not cost and names_cost(name) and any(map(str.isdigit, name)):
+                raise RaiffaError("its name seems to give a cost: put that in a row named Cost beneath it")
             extra = (
                 [] if _is_likelihood(outcomes.values(outcomes.rows)) else workings(outcomes, of_states=False)
             )

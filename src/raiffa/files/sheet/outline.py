@@ -8,7 +8,14 @@ import numpy as np
 from raiffa.errors import RaiffaError
 from raiffa.files.sheet.page import Block, Page
 from raiffa.files.sheet.prior import is_probability_line
-from raiffa.files.sheet.words import names_axis, names_probability, senses, split_probability
+from raiffa.files.sheet.words import (
+    names_axis,
+    names_index,
+    names_probability,
+    names_remarks,
+    senses,
+    split_probability,
+)
 from raiffa.files.tables.cells import is_remark, key
 from raiffa.files.tables.notation import is_number
 from raiffa.files.tables.workings import suspicion
@@ -150,11 +157,20 @@ def _is_aside(page: Page, row: int, probe: list[int]) -> bool:
 
 
 def _until_notes(page: Page, header: int, rows: list[int], probe: list[int]) -> Iterator[int]:
+    """The rows above the first note. A remark with actions directly above and below it ends nothing."""
     for previous, row in pairwise([header, *rows]):
-        sparse = 2 * page.filled[row, probe].sum() <= len(probe)
-        if previous != header and (_is_aside(page, row, probe) or (row - previous > 1 and sparse)):
+        if row - previous > 1:
+            is_note = 2 * page.filled[row, probe].sum() <= len(probe)
+        else:
+            is_note = _is_aside(page, row, probe) and not _is_action(page, row + 1, probe)
+        if previous != header and is_note:
             return
         yield row
+
+
+def _is_action(page: Page, row: int, probe: list[int]) -> bool:
+    full = row < len(page.numeric) and page.numeric[row, probe].all()
+    return bool(full) and not suspicion(_label(page, row, probe[0])).kinds
 
 
 def _counts_rows(values: Array) -> bool:
@@ -169,10 +185,12 @@ def _label_column(page: Page, header: int, rows: list[int], probe: list[int]) ->
         texts = {page.text(row, column) for row in rows[:50]}
         merged = len(texts) == 1 < len(rows) and not page.numeric[rows, following].all()
         corner = page.text(header, following)
-        named = not page.numeric[rows, following].any() or (
-            corner and not page.text(header, column) and names_axis(corner)
-        )
-        if not merged and not (_counts_rows(page.values[rows, column]) and named):
+        worded = not page.numeric[rows, following].any()
+        named = worded or (corner and not page.text(header, column) and names_axis(corner))
+        # The index of a filtered or sorted data frame has gaps.
+        indexed = names_index(page.text(header, column)) and page.numeric[rows, column].all()
+        counted = _counts_rows(page.values[rows, column])
+        if not (merged or (counted and named) or (indexed and worded and not names_remarks(corner))):
             return column
     return used[0] if used else max(probe[0] - 1, 0)
 

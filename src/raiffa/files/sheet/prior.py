@@ -6,7 +6,12 @@ import numpy as np
 
 from raiffa.errors import RaiffaError
 from raiffa.files.sheet.page import Block, Page
-from raiffa.files.sheet.words import hints_at_probability, names_probability, split_probability
+from raiffa.files.sheet.words import (
+    hints_at_probability,
+    names_probability,
+    split_probability,
+    starts_with_probability,
+)
 from raiffa.files.tables.notation import readings
 from raiffa.numeric.exact import Array
 from raiffa.numeric.probabilities import sums_to_one
@@ -59,6 +64,8 @@ def is_probability_line(page: Page, row: int, label: str, columns: list[int]) ->
         return len(shares) >= 2 and is_whole(shares) and bool((shares % 1).any())
     if len(label) > 2 and is_whole(shares, 100):
         return True
+    if starts_with_probability(label) and 50 < shares.sum() < 201:
+        shares = shares / 100  # percentages that do not add up, and are to be refused
     return bool(((shares >= 0) & (shares <= 1)).all() and (shares % 1).any() and 0.5 < shares.sum() < 2.01)
 
 

@@ -56,6 +56,10 @@ def names_probability(text: str) -> bool:
     )
 
 
+def starts_with_probability(text: str) -> bool:
+    return bool(re.match(_PROBABILITY, _folded(text)))
+
+
 def hints_at_probability(text: str) -> bool:
     """Whether a label means them if its numbers look like them: P may also be the name of an action."""
     return bool(
@@ -81,6 +85,10 @@ def split_probability(text: str) -> tuple[str, str, bool]:
 def names_axis(text: str) -> bool:
     """Whether a corner cell says what the rows or columns are, so that numbers beside it are names."""
     return not text or bool(senses(text) or _AXIS.search(_folded(text)))
+
+
+def names_index(text: str) -> bool:
+    return bool(re.fullmatch(r"|#|n[or]\.?|id|index|unnamed: 0|序号|번호", _folded(text)))
 
 
 def names_cost(text: str) -> bool:

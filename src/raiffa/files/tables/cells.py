@@ -9,7 +9,8 @@ Cell: TypeAlias = Any  # text, or a workbook's number, truth value, date or erro
 
 UNSAVED = "#UNSAVED!"  # stands for a formula whose value the workbook does not hold
 
-_ERROR = re.compile(r"#(?:N/A|NV|[A-ZÄÖÜ¡¿][A-Z_/0]+[!?])|#{4,}|Err:\d+")
+# Spreadsheets translate their errors: #N/A is also #NV, #N/B and #Н/Д.
+_ERROR = re.compile(r"#(?:NV|[^\W\d]/[^\W\d]|[¡¿]?[^\W\da-z][^\sa-z]+[!?])|#{4,}|Err:\d+")
 _MISSING = re.compile(r"(?i)n\.?/?a\.?|<na>|[-+]?(?:nan|inf|infinity)|null|none|tb[cd]|[-–—.?]")
 _REMARK = re.compile(r"(?i)^(?:[#*†(`※注주]|notes?\b|sources?\b|all\b.*\bin\b)|[:：]|[.。]$|(?:\S+ ){5}")
 _INVISIBLE = dict.fromkeys(map(ord, "\0\x1a\u200b\u200e\u200f\ufeff"))

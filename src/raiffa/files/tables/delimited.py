@@ -8,13 +8,11 @@ from raiffa.errors import RaiffaError
 from raiffa.files.tables.grid import CellGrid, Grid
 from raiffa.files.tables.notation import is_number
 
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030", "cp949", "cp932"]
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030", "cp949", "cp932"]
 ONE_COLUMN = "\x1f"  # the separator of a file that has none
 SEPARATORS = ["\t", ";", ",", "|", " ", ONE_COLUMN]  # in order of preference
 
 _DECLARED = re.compile(r'"?sep=([\t;,| ])"?[,;]*\r?\n', re.IGNORECASE)  # a first line that Excel obeys
-# A payoff table has so few letters that Korean can pass for Chinese, unless its key words are recognised.
-_KOREAN = re.compile(rb'(?<![^\s,;"])(?:%b)' % "확률|이익|손실|비용".encode("cp949"))
 # What is left in one cell when numbers are parted at the wrong character.
 _FUSED = re.compile(r"[\t;,|] ?[-+]?[\d.]+$|^[-+\d.]+(?:[\t;,|]| +[-+\d.]+$)|[^ ][;,]$")
 
@@ -25,13 +23,12 @@ def encoding_of(data: bytes) -> str | None:
         return None
     import chardet
 
-    first = re.search(rb"[\0\x80-\xff]", data)
-    start = data.rfind(b"\n", 0, first.start() if first else 0) + 1  # chardet reads only so far
-    if _KOREAN.search(data, start, start + 10_000):
-        return "cp949"
-    encoding = chardet.detect(data[start:], include_encodings=ENCODINGS)["encoding"]
+    encoding = chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data))["encoding"]
     if encoding is None:
-        raise RaiffaError("it is not a table: expected delimited text (CSV, TSV), xlsx, xls, ods or Parquet")
+        raise RaiffaError(
+            "it is not a table: expected delimited text (CSV, TSV), xlsx, xls, ods or Parquet. "
+            "If it is text, give --encoding"
+        )
     return encoding
 
 

@@ -67,15 +67,17 @@ def _names(grid: Grid, header: int, rows: Array) -> list[str]:
             names = [*names[1:], ""]  # NumPy writes its header as a comment
         elif names[0] != "#" and not names[0].startswith("# of "):
             names[0] = names[0][2:]
-    if _has_row_names(grid, header, rows):
+    if has_row_names(grid, header, rows):
         names = ["", *names[:-1]]
     return ["" if _UNNAMED.fullmatch(name) else name for name in names]
 
 
-def _has_row_names(grid: Grid, header: int, rows: Array) -> bool:
+def has_row_names(grid: Grid, header: int, rows: Array) -> bool:
     """Whether this is R's `write.table`, whose header has no cell over the row names."""
     width = grid.plain.shape[1]
-    if not grid.separator or len(grid.row(header)) != width - 1 or not _filled(grid, rows, width - 1).all():
+    if not (grid.separator and len(rows) and len(grid.row(header)) == width - 1 > 0):
+        return False
+    if not _filled(grid, rows, width - 1).all():
         return False
     first = grid.plain[rows, 0]
     return np.array_equal(first, np.arange(1, len(rows) + 1)) or (

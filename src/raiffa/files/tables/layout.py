@@ -29,7 +29,8 @@ class Layout(NamedTuple):
 def find_layout(grid: Grid) -> Layout:
     if grid.headed:
         return Layout(0, np.arange(1, len(grid.plain)), [])
-    rows = np.flatnonzero(~np.isnan(grid.plain).all(axis=1))
+    filled: Array = np.logical_not(np.isnan(grid.plain).all(axis=1))
+    rows = np.flatnonzero(filled)
     if not len(rows):
         raise RaiffaError("it is empty")
     header, first, numeric = _top(grid, rows)
@@ -46,6 +47,9 @@ def find_layout(grid: Grid) -> Layout:
     ]:
         if left_out:
             notes.append(f"Left out as {what}: {listing(_describe(grid, row) for row in left_out)}.")
+    span = np.arange(records[0], records[-1]) if len(records) else records
+    if len(empty := span[~filled[span]]):  # pandas writes a missing draw in just this way
+        notes.append(f"Left out as empty: row {listing((empty + 1).tolist())}.")
     return Layout(header, records, notes)
 
 
@@ -61,6 +65,11 @@ def _label(grid: Grid, row: int) -> str:
 def _is_comment(grid: Grid, row: int) -> bool:
     first = text_of(grid.cell(row, 0)) if grid.plain[row, 0] == OTHER else ""
     return bool(_COMMENT.match(first)) and not is_error(first)
+
+
+def _is_commented_out(text: str) -> bool:
+    """Whether # begins a comment here. One word in capitals is an error in a spreadsheet's own language."""
+    return text.startswith("#") and not is_error(text) and (" " in text or not text.isupper())
 
 
 def _top(grid: Grid, rows: Array) -> tuple[int | None, int, Array]:
@@ -83,8 +92,9 @@ def _top(grid: Grid, rows: Array) -> tuple[int | None, int, Array]:
     if header is not None:
         below = int(rows[rows > header][0])
         return header, (below if _is_units(grid, below, numeric) else header) + 1, numeric
-    if _is_numbered_header(grid, sample[start:], numeric):
-        return sample[start], sample[start] + 1, numeric
+    for top in range(max(start - 1, 0), start + 1):
+        if _is_numbered_header(grid, sample[top:]):
+            return sample[top], sample[top] + 1, numeric
     if (filled[start] & ~numeric).any() and not numbers[start, filled[start]].all():
         raise RaiffaError(
             f"{_describe(grid, sample[start])} has no header above it: add a row of column names"
@@ -120,7 +130,7 @@ def _is_units(grid: Grid, row: int, numeric: Array) -> bool:
     return not letters and all(map(_UNIT.fullmatch, texts))
 
 
-def _is_numbered_header(grid: Grid, rows: list[int], numeric: Array) -> bool:
+def _is_numbered_header(grid: Grid, rows: list[int]) -> bool:
     """Whether a first row of rising whole numbers, such as pandas' 0, 1, 2, differs in kind from the rest."""
     first, rest = grid.plain[rows[0]], grid.plain[rows[1:]]
     names, values = first[np.isfinite(first)], rest[:, np.isfinite(first)]
@@ -128,6 +138,9 @@ def _is_numbered_header(grid: Grid, rows: list[int], numeric: Array) -> bool:
         return False
     corner = int((~np.isnan(rest[0])).argmax())
     if np.isnan(first[corner]) and not np.isnan(rest[:, corner]).any() and names[0] == 0:
+        return True
+    by_pandas = np.array_equal(names, np.arange(len(names))) and values[0, 0] != 1  # 1 would count the rows
+    if by_pandas and len(values) >= 30 and (values != names).all():
         return True
     return len(names) > 1 and bool((values != values.round()).any(axis=0).all())
 
@@ -146,9 +159,7 @@ def _without_interruptions(
         first, second = text_of(grid.cell(row, 0)), text_of(grid.cell(row, lead))
         if names and numeric.any() and second == names[lead] and grid.texts(row) == names:
             repeated.append(row)
-        elif is_rule(second) or (
-            first.startswith("#") and not is_error(first) and (numeric[0] or _is_comment(grid, row))
-        ):
+        elif is_rule(second) or _is_comment(grid, row) or (numeric[0] and _is_commented_out(first)):
             dropped.append(row)
     return np.delete(rows, np.searchsorted(rows, dropped + repeated)), repeated
 

@@ -32,6 +32,7 @@ _WRITTEN = re.compile(
 _POINTED = re.compile(r"(?:\d*|[1-9]\d{0,2}([, '])\d{3}(?:\1\d{3})*|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d*)?")
 # The accounting formats show zero as a dash, beside a currency sign or padded to line up with the digits.
 _NIL = re.compile(rf"\s*(?:(?:{CURRENCY})\s*-|-\s*(?:{CURRENCY})|-\s\s)\s*")
+_IN_NAME = re.compile(r"(?:= ?|\()(0[.,]\d+)\)?$")  # High (p=0,3) shows the decimal mark too
 _ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans("−–—‐‑’￥￦￡", "-----'¥₩£")
 _SWAPPED = str.maketrans(".,", ",.")
 _MARKS = {".": "point", ",": "comma"}
@@ -125,6 +126,7 @@ def notation_of(rows: Sequence[Sequence[Cell]], separator: str = "") -> Notation
     votes: Counter[str] = Counter()
     witnesses, doubtful = {}, []
     for cell in islice(marked, SURVEYED):
+        cell = share[1] if (share := _IN_NAME.search(cell[-40:])) and not readings(cell) else cell
         values = readings(cell)
         if len(values) == 2:
             doubtful.append(text_of(cell))
@@ -156,19 +158,19 @@ def _by_habit(rows: Sequence[Sequence[Cell]], doubtful: list[str], separator: st
         return grouping if seen == "," or "$" not in written else Notation()  # prices have no three decimals
     if separator == ",":
         return Notation(".")
-    if _round_beside_whole(rows):
+    if _round_beside_whole(rows, zeros=2):
         return grouping
-    return Notation(".") if seen == "." and separator != ";" else Notation()
+    doubted = seen == "," or separator == ";" or _round_beside_whole(rows, zeros=1)
+    return Notation() if doubted else Notation(".")
 
 
-def _round_beside_whole(rows: Iterable[Sequence[Cell]]) -> bool:
+def _round_beside_whole(rows: Iterable[Sequence[Cell]], zeros: int) -> bool:
     """Whether a column holds both 1.200 and 500: a format with three decimals would have written 500.000."""
+    shapes = re.compile(rf"-?(?:(?P<round>\d+[.,]\d+{'0' * zeros})|(?P<whole>\d{{1,3}})|(?P<ungrouped>\d+))")
     found: dict[int, set[str]] = {}
     for row in islice(rows, 1000):
         for column, cell in enumerate(row[:100]):
-            shape = re.fullmatch(
-                r"-?(?:(?P<round>\d+[.,]\d00)|(?P<whole>\d{1,3})|(?P<ungrouped>\d+))", str(cell).strip()
-            )
+            shape = shapes.fullmatch(str(cell).strip())
             if shape and shape.lastgroup:
                 found.setdefault(column, set()).add(shape.lastgroup)
     return {"round", "whole"} in found.values()

@@ -15,7 +15,7 @@ _STATISTICS = {
     "合计 总计 总和 小计 合計 總計 합계 총계 총합 소계",
     "mean": "mean average avg mittelwert durchschnitt moyenne promedio 平均 均值 평균",
     "extreme": "max maximum maxima min minimum minima best worst highest lowest largest smallest optimal "
-    "optimistic pessimistic 最大 最小 最好 最差 最坏 最优 最佳 最高 最低 "
+    "optimistic pessimistic perfect 最大 最小 最好 最差 最坏 最优 最佳 最高 最低 "
     "최대 최소 최선 최악 최고 최저 최댓 최솟",
     "median": "median 中位数 중앙",
     "spread": "sd std stdev deviation variance var range 标准差 方差 표준편차 분산",
@@ -24,13 +24,13 @@ _STATISTICS = {
 }
 _JARGON = (
     "emv eol evpi evwpi evwopi evsi eppi evc maximin maximax minimax minimin hurwicz laplace savage wald "
-    "erwartungswert 期望 기대 기댓"
+    "rank erwartungswert 期望 기대 기댓"
 )
 _FILLERS = (
     "row column col of in for per each the by all and with under grand state states nature action actions "
     "alternative decision choice payoff payoffs profit gain loss cost return value values monetary outcome "
-    "result case standard dev criterion possible perfect information pi certainty "
-    "risk net equally likely "
+    "result case standard dev criterion possible information pi certainty "
+    "nb nmb benefit forecast foresight prediction risk net equally likely "
     "收益 损失 利润 成本 损益 货币 情况 值 行 列 이익 손실 수익 비용 화폐 가치 금액 보수 값 치"
 )
 _KINDS = {word: kind for kind, words in _STATISTICS.items() for word in words.split()}
@@ -56,7 +56,8 @@ def suspicion(name: str) -> Suspicion:
     (True, False, True)
     """
     text = unicodedata.normalize("NFKC", name[:200]).casefold()
-    text = re.sub(r"^e[(\[].*[)\]]$|expected (?:\w+ )?(?:value|payoff|profit|loss|cost|return)", "emv", text)
+    expectation = r"\bexp(?:ected|\.)? (?:\w+ )?(?:value|payoff|profit|loss|cost|return|utility)"
+    text = re.sub(rf"^e[(\[].*[)\]]$|{expectation}", "emv", text)
     text = re.sub(r"(?:max|min)\w* regret|equally likely", "savage", text)
     words = _WORD.findall(re.sub(r"(?<=.)[(\[].*[)\]]", " ", text))
     kinds = frozenset(filter(None, map(_KINDS.get, words)))
