@@ -58,8 +58,7 @@ def voi(
         raise RaiffaError("give either one FILE of draws, or --costs FILE --effects FILE --wtp AMOUNT")
     if parameters:
         read.add_parameters(read_columns(parameters, sheet, encoding))
-    if weights is not None:
-        read.weigh_by(weights)
+    read.weigh_by(weights)
     if (group or study) and not read.parameters:
         raise RaiffaError("--group and --study need the draws of the model's inputs: give --parameters FILE")
     groups = {name: [name] for name in read.parameters}

@@ -3,15 +3,24 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from itertools import permutations
 
 import numpy as np
 
 from raiffa.errors import RaiffaError, distinct, listing, located
+from raiffa.files.draws.plain import numbers_draws
 from raiffa.files.tables import Columns
+from raiffa.files.tables.workings import agreement, suspicion
 from raiffa.numeric.exact import Array
 
 HEEMOD = (".index", ".strategy_names", ".cost", ".effect")
+CHECKED = 200  # draws on which a column of workings must follow from the others
 MAX_LEVELS = 50  # of a parameter that is written in words
+
+_INCREMENT = re.compile(
+    r"(?i)(?<![a-z])(?:in[mh]?b|incr?|incremental|diff|difference|delta|vs)(?![a-z])|Δ| - "
+)
+_WEIGHTS = re.compile(r"(?i)\.?(?:log[ _.]?)?weights?")
 
 
 @dataclass
@@ -39,8 +48,12 @@ class Simulation:
             distinct("parameter", [*self.parameters, *added])
         self.parameters |= added
 
-    def weigh_by(self, name: str) -> None:
-        """Take one column out as the weights of the draws."""
+    def weigh_by(self, name: str | None) -> None:
+        """Take one column out as the weights of the draws. Unnamed, they must not pass for an action."""
+        if name is None:
+            for each in filter(_WEIGHTS.fullmatch, self.benefits):
+                raise RaiffaError(f"column {each!r} seems to hold weights: give --weights, or rename it")
+            return
         holder = self.benefits if name in self.benefits else self.parameters
         if name not in holder:
             raise RaiffaError(f"there is no column {name!r} of weights among {listing(holder)}")
@@ -55,11 +68,15 @@ class Simulation:
             raise RaiffaError(
                 f"{table.source} has no column of draws: expected one of numbers for each action"
             )
-        return _numbers(table, names)
+        columns = _numbers(table, names)
+        for name in _workings(columns):
+            self.notes.append(f"{table.source}: column {name!r} follows from the others, and is left out.")
+            del columns[name]
+        return columns
 
     def drawn(self, table: Columns, names: Sequence[str]) -> list[str]:
         """The columns, less any that only numbers the rows."""
-        counters = [name for name in names if _counts_rows(table, name)]
+        counters = [name for name in names if numbers_draws(table, name) or _counts_rows(table, name)]
         self.notes += [
             f"{table.source}: column {name!r} numbers the rows, and is left out." for name in counters
         ]
@@ -179,6 +196,21 @@ def _pivot(table: Columns, read: Simulation) -> None:
         )
 
 
+def _workings(columns: dict[str, Array]) -> list[str]:
+    """The columns that are named like a statistic or a difference of the strategies, and are one."""
+    doubtful = [name for name in columns if suspicion(name).wholly or _INCREMENT.search(name)]
+    others = np.array([column[:CHECKED] for name, column in columns.items() if name not in doubtful])
+
+    def follows(name: str) -> bool:
+        line, slack = columns[name][:CHECKED], 1e-4 * np.ptp(others, axis=0).mean()
+        differences = (first - second for first, second in permutations(others[:20], 2))
+        return bool(agreement(line, others, suspicion(name).kinds).all()) or any(
+            np.allclose(line, each, atol=slack) for each in differences
+        )
+
+    return list(filter(follows, doubtful)) if len(others) > 1 else []
+
+
 def _numbers(table: Columns, names: Sequence[str]) -> dict[str, Array]:
     return dict(zip(names, table.numbers(names).T, strict=True)) if names else {}
 
@@ -191,4 +223,4 @@ def _counts_rows(table: Columns, name: str) -> bool:
     if len(table) < 10 or not table.is_numeric(name):
         return False
     column = table.numbers([name])[:, 0]
-    return bool(column[0] in (0, 1) and (np.diff(column) == 1).all())
+    return bool(column[0] % 1 == 0 and (np.diff(column) == 1).all())

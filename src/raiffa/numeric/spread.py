@@ -1,6 +1,8 @@
 """Independent pieces of work, done here or handed to an executor."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import BrokenExecutor
+from pickle import PicklingError
 from typing import Any, TypeVar
 
 from raiffa.errors import RaiffaError
@@ -27,7 +29,13 @@ def spread(work: Callable[[Any], T], pieces: Sequence[Any], label: str, executor
     futures = [executor.submit(work, piece) for piece in pieces]
     try:
         return [future.result() for future in track(futures, label, len(futures))]
-    except BaseException:
+    except BrokenExecutor as error:
+        raise RaiffaError("a worker of the executor died, perhaps for lack of memory: use fewer") from error
+    except PicklingError as error:
+        raise RaiffaError(
+            f"the work cannot be sent to another process ({error}): define its functions with def, "
+            "at the top of a module"
+        ) from error
+    finally:
         for future in futures:
             future.cancel()
-        raise

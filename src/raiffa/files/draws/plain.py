@@ -12,15 +12,14 @@ from raiffa.numeric.exact import Array
 
 _CHAIN = re.compile(r"(?i)\.?chain(?:__|[ _.]?(?:id|no|number))?")
 _DRAW = re.compile(r"(?i)\.?(?:draw|iter|iteration)(?:__|[ _.]?(?:id|no|number))?")
-_COUNTER = re.compile(r"(?i:\.?(?:index|sample|sim|simulation|run|row|id|no\.?|#)(?:[ _.]?id)?)|X")
+_COUNTER = re.compile(r"(?i:\.?(?:index|sample|sim|simulation|trial|run|row|id|no\.?|#)(?:[ _.]?id)?)|X")
 _LOG_WEIGHT = ".log_weight"  # of R's posterior package
 
 
 def read_plain(table: Columns, var: Sequence[str] | None) -> Chains:
     chain = next((name for name in table.names if _CHAIN.fullmatch(name) and _is_label(table, name)), None)
     draws = [name for name in table.names if _DRAW.fullmatch(name) and _is_label(table, name)]
-    counters = [name for name in table.names if _COUNTER.fullmatch(name) and _counts(table, name)]
-    index = {chain, *draws, *counters, _LOG_WEIGHT}
+    index = {name for name in table.names if numbers_draws(table, name)} | {_LOG_WEIGHT}
     texts = [name for name in table.names if name not in index and not table.is_numeric(name)]
     aside = index | set(texts)
     quantities = [name for name in table.names if name not in aside and not name.endswith("__")]
@@ -43,12 +42,21 @@ def _is_label(table: Columns, name: str) -> bool:
     return not table.is_numeric(name) or not (table.numbers([name]) % 1).any()
 
 
-def _counts(table: Columns, name: str) -> bool:
-    """Whether a column counts the rows, so that a quantity called `index` or `X` is not lost."""
-    if not table.is_numeric(name) or not _is_label(table, name):
+def numbers_draws(table: Columns, name: str) -> bool:
+    """Whether a column only numbers the chains or draws, even if those were thinned or sorted.
+
+    A name such as `index` or `X` needs numbers that count, so that a quantity of that name is not lost.
+    """
+    if _CHAIN.fullmatch(name) or _DRAW.fullmatch(name):
+        return _is_label(table, name)
+    if not (
+        _COUNTER.fullmatch(name) and len(table) > 1 and table.is_numeric(name) and _is_label(table, name)
+    ):
         return False
-    steps = np.diff(table.numbers([name])[:, 0])
-    return bool(len(steps) and (steps == 1).mean() >= 0.9)
+    column = table.numbers([name])[:, 0]
+    gaps = np.diff(np.sort(column))
+    even = len(table) >= 10 and gaps.min() > 0 and (gaps == gaps.min()).mean() >= 0.9
+    return bool(even or (np.diff(column) == 1).mean() >= 0.9)
 
 
 def _codes(table: Columns, name: str) -> Array:
