@@ -189,3 +189,9 @@ def test_a_narrow_range_between_distant_states_is_found():
     half = 0.01**2 * np.log(9)
     cutoffs = rf.bayes_rule(problem, rf.experiments.Normal(sd=0.01)).cutoffs
     assert cutoffs == pytest.approx([0.5 - half, 0.5 + half], rel=1e-10)
+
+
+def test_there_is_no_risk_at_an_impossible_rate():
+    lot = rf.Problem(stats.beta(1, 39), loss={"accept": "80000 * p", "reject": 2400})
+    with pytest.raises(rf.RaiffaError, match="between 0 and 1"):
+        rf.bayes_rule(lot, rf.experiments.Binomial(71)).risk(1.5)

@@ -224,3 +224,25 @@ def test_plans_that_cannot_be_made_are_refused(call, cause):
 def test_the_regret_form_wants_the_same_sample():
     best = rf.sample_size(LOT.regret(), ex.Binomial(cost=2, max_n=75))
     assert (best.n, best.net) == (71, approx(2000 - 1657.268384))
+
+
+def test_an_open_ended_plan_with_many_outcomes_looks_as_far_as_it_can():
+    # Each of 100 labels is a red or a white ball in disguise, so the ball's plans are the truth.
+    rows = {"A": [0.016] * 50 + [0.004] * 50, "B": [0.004] * 50 + [0.016] * 50}
+    many = rf.Experiment({state: dict(enumerate(row)) for state, row in rows.items()}, cost=0.01)
+    plan = rf.sequential(BOXES, many)
+    assert plan.expected == approx(float(rf.sequential(BOXES, BALL, plan.horizon).expected))
+    assert plan.expected + plan.accuracy.error >= 1 - 0.0581501847
+
+
+def test_a_plan_on_sampled_unknowns_owns_to_their_error():
+    problem = rf.Problem(
+        {"p": stats.beta(2, 2), "price": stats.norm(1, 0.1)}, loss={"a": "p * price", "b": 0.5}
+    )
+    plan = rf.sequential(problem, ex.Binomial(cost=0.01, of="p"), horizon=1)
+    assert 0 < abs(plan.expected - 0.46) < 4 * plan.accuracy.error < 1e-4
+
+
+def test_a_plan_under_a_heavy_tailed_prior():
+    problem, test = rf.Problem(stats.t(4), {"a": "gain", "b": 0}), ex.Normal(sd=2, cost=0.01)
+    assert rf.sequential(problem, test, horizon=1).expected == approx(rf.evsi(problem, test).net, abs=1e-5)

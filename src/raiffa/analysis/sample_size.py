@@ -12,7 +12,7 @@ from raiffa.analysis.decide import as_problem, decide, measure
 from raiffa.analysis.information import evpi, people
 from raiffa.analysis.preposterior import Conjugacy, Provider, is_simulated, provider
 from raiffa.analysis.rules import Rule, bayes_rule
-from raiffa.errors import RaiffaError
+from raiffa.errors import RaiffaError, located
 from raiffa.experiments.base import as_experiment
 from raiffa.numeric.exact import alike, public
 from raiffa.problem import Problem
@@ -49,7 +49,8 @@ def sample_size(
         for n in track(range(1, most + 1), "Trying each sample size", most):
             search.net(n)
     else:
-        search.branch_and_bound(most)
+        with located("in the search for a sample size, which a max_n would shorten"):
+            search.branch_and_bound(most)
     return SampleSize(problem, design, search.best(), search, most)
 
 

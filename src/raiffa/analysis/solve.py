@@ -201,7 +201,11 @@ class Solution(Result):
             return (next(iter(self.experiments.values())) if self.experiments else self.criteria).headline()
         name, best = max(self.experiments.items(), key=lambda pair: pair[1].net, default=("", None))
         if best is None or best.net <= 0:
-            return self.decision.headline() + " No experiment is worth its cost." * (best is not None)
+            unsized = any(
+                each.rule.experiment.repeatable and not each.sample_size for each in self.experiments.values()
+            )
+            verdict = f" No experiment is worth its cost{' at the size given' * unsized}."
+            return self.decision.headline() + verdict * (best is not None)
         size = f" with {_observations(best.sample_size.n)}" if best.sample_size else ""
         now = self.decision.headline()
         return (

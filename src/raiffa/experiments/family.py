@@ -81,6 +81,12 @@ class Family(Design):
 
         return log_likelihood, outcome, *(getattr(self, name) for name in varying)
 
+    def check_theta(self, theta: Array) -> None:
+        """Refuse a value at which there is no distribution of the outcome."""
+        low, high = self.domain
+        if ((theta < low) | (theta > high)).any():
+            raise RaiffaError(f"{self} measures a theta between {low:g} and {high:g}")
+
     def admit(self, belief: Belief) -> None:
         subject, (low, high) = belief.unknown(self.of), self.domain
         if low == -np.inf or (np.all(subject.support[0] >= low) and np.all(subject.support[1] <= high)):

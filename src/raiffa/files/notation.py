@@ -154,7 +154,7 @@ def _families(module: Any, *others: str) -> dict[str, Any]:
 
 def _call(text: Any, kind: str) -> Call:
     if not isinstance(text, str):
-        raise RaiffaError(f"expected a {kind} in quotation marks, not {text!r}")
+        raise RaiffaError(f"expected a {kind} in quotation marks, not {text}")
     return parse_call(re.sub(r"^\s*[A-Za-z]+(?:[- ][A-Za-z]+)+", lambda name: _key(name[0]), text))
 
 

@@ -99,9 +99,7 @@ class Estimator(Rule):
             )
             terms = np.broadcast_to(_applied(function, flat[:, None], actions), table.shape)
             return public(np.where(table > 0, terms * table, 0).sum(axis=1).reshape(values.shape))
-        low, high = self.experiment.domain
-        if ((values < low) | (values > high)).any():
-            raise RaiffaError(f"{self.experiment} measures a theta between {low:g} and {high:g}")
+        self.experiment.check_theta(values)
         sampling = self.experiment.sampling(floats(values))
         ends = self._likely(sampling)
 

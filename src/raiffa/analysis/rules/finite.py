@@ -101,6 +101,7 @@ class FiniteRule(Rule):
         values = np.broadcast_arrays(*(floats(array(each, "theta")) for each in given.values()))
         unknowns = {name: each.ravel() for name, each in zip(given, values, strict=True)}
         theta = unknowns.get(self.experiment.of, next(iter(unknowns.values())))
+        self.experiment.check_theta(theta)
         risks = self._risk(stakes.loss(unknowns, self.problem.n + self.experiment.n), theta, 0)
         return public(risks.reshape(values[0].shape))
 

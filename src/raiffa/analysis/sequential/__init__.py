@@ -17,6 +17,7 @@ __all__ = ["SAMPLE", "Plan", "sequential"]
 
 MAX_HORIZON = 100_000  # runs
 MAX_WORK = 2e9  # transitions between values of the statistic
+SHORTEST = 8  # runs that an open-ended plan looks ahead, where it can
 MEETING = 1e-9  # the gap, as a share of the EVPI, at which the bounds on an open-ended plan have met
 
 
@@ -67,7 +68,7 @@ def _open_ended(problem: Problem, step: Any, margin: float, most: int = MAX_HORI
         )
     seam, oracle = provider(problem, step, exact=False), Reweighting(problem, exact=False, perfect=True)
     enough = float(evpi(problem).value) * (MEETING if step.discrete else 1000 * MEETING) + margin
-    runs, plan = 8, None
+    runs, plan = 1, None
     while runs <= min(most, MAX_HORIZON):
         try:
             path = walk(seam, step, runs)
@@ -80,8 +81,7 @@ def _open_ended(problem: Problem, step: Any, margin: float, most: int = MAX_HORI
         upper = induct(path, runs, margin)
         gap = max(float(upper.loss - induct(path, runs, margin, oracle).loss), 0.0)
         plan, runs = Plan(problem, step, path, upper, margin, gap), 2 * runs
-        if gap <= enough:
+        if gap <= enough and plan.horizon >= SHORTEST:
             break
-    if plan is None:
-        raise RaiffaError("one run has too many outcomes for a sequential plan: use a smaller n")
+    assert plan is not None  # one run is always tried
     return plan

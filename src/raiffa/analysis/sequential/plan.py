@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from raiffa.analysis.decide import action_after, decide, measure
+from raiffa.analysis.information import evpi
 from raiffa.analysis.sample_size import SampleSize, sample_size
 from raiffa.analysis.sequential.induction import Solved, induct, mean_runs
 from raiffa.analysis.sequential.walks import Walk, walk
@@ -72,7 +73,7 @@ class Plan(Result):
     @cached_property
     def fixed(self) -> SampleSize:
         """The best plan of one fixed size."""
-        most = None if self._gap is not None else int(self.problem.n + self.horizon * self.experiment.n)
+        most = int(self.problem.n + self.horizon * self.experiment.n)
         return sample_size(self.problem, self.experiment.but(max_n=most))
 
     @property
@@ -81,9 +82,11 @@ class Plan(Result):
 
     @cached_property
     def accuracy(self) -> Accuracy:
-        if self._gap is None and self.experiment.discrete:
+        if self._gap is None and self.experiment.discrete and self.problem.states is not None:
             return Accuracy.of("backward induction", self._solved.loss)
-        method, error = "backward induction", self._gap or 0.0
+        # What limits the averages of deciding now, and of knowing all, limits those between.
+        inherited = decide(self.problem).accuracy.error + evpi(self.problem).accuracy.error
+        method, error = "backward induction", (self._gap or 0.0) + inherited
         if self._gap is not None:
             method += f" over {self.horizon:,} runs, with a bound on what more could gain"
         if not self.experiment.discrete:

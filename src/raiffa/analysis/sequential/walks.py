@@ -12,6 +12,8 @@ from raiffa.experiments.updating import foresee
 from raiffa.numeric import tallies
 from raiffa.numeric.exact import Array, alike, floats
 
+TAILS = (1e-12, 1e-10, 1e-8)  # the probability that a grid of sample means may leave out on each side
+
 
 class Walk:
     """Stage t follows t runs of the experiment `step`."""
@@ -66,6 +68,9 @@ class TallyWalk(CountWalk):
         later = np.array([values[tallies.rank(run.counts(outcomes) + more)] for more in added])
         return (chances * later).sum(axis=0)
 
+    def work(self, horizon: int) -> float:
+        return super().work(horizon) * len(self.step.labels) / 2  # a step moves a count of each kind
+
 
 class MeanWalk(Walk):
     """The mean of normal observations, on one grid for every stage.
@@ -77,9 +82,13 @@ class MeanWalk(Walk):
     def __init__(self, provider: Provider, step: Normal, horizon: int, coarse: bool = False) -> None:
         super().__init__(provider, step)
         first = foresee(self.belief, step)
-        low, high = float(first.quantile(1e-12)), float(first.quantile(1 - 1e-12))
         error = step.sd / np.sqrt(step.n * max(horizon, 1))
         most = 2**16 if isinstance(provider, Conjugacy) else 2**14
+        for tail in TAILS:  # a heavy tail is cut shorter, or it would take the whole grid
+            if (first.quantile(1 - tail) - first.quantile(tail)) / most < error / 50:
+                break
+        tail *= 10 if coarse else 1  # so that the error of the cut is measured with that of the grid
+        low, high = float(first.quantile(tail)), float(first.quantile(1 - tail))
         if (high - low) / most > error / 3:
             raise RaiffaError(
                 "the prior is too wide beside the precision of the data for a sequential plan: "
