@@ -23,6 +23,7 @@ from raiffa.expressions import Allowance, define, parse, parse_call, parse_defin
         ("8 / 4 / 2 - 1 - 1", -1),
         ("25% * 1_000 − 1e2 × .5", 200),
         ("1 < 2 < 2", 0),
+        ("round(2.565, 2) + round(1250, -2) + pow(2, -2)", F("1302.82")),
         ("1 / 0 if 0 else 7", 7),
         ("2 > 1 ? 5 : 6", 5),
         ("0 and 1 / 0 or not 0", 1),
@@ -142,3 +143,8 @@ def test_any_text_gives_a_value_or_a_refusal(text):
         except RaiffaError:
             continue
         assert isinstance(value, F | float) or value.dtype == float
+
+
+def test_whole_logarithms_and_rounding_to_digits():
+    assert parse("floor(log(1000, 10)) + ceil(log(125, 5))").constant() == 6
+    assert parse("round(x, 1)")(x=np.array([-0.25, 1.26])).tolist() == [-0.3, 1.3]

@@ -115,17 +115,23 @@ class Function(NamedTuple):
 
     def __call__(self, *values: Any) -> Any:
         if self.exact is not None and _exact(*values):
-            return Fraction(self.exact(*values))
-        return self.inexact(*map(floats, values))[()]
+            return operand(self.exact(*values))
+        return np.asarray(self.inexact(*map(floats, values)))[()]
 
 
-def _round(value: Fraction) -> int:
+def _round(value: Any, digits: Any = Fraction(0)) -> Any:
     """Halves go away from zero, as in a spreadsheet."""
-    return math.floor(abs(value) + Fraction(1, 2)) * (1 if value > 0 else -1)
+    times, scale = PRODUCTS["*"], power(Fraction(10), FUNCTIONS["floor"](digits))
+    units = FUNCTIONS["floor"](SUMS["+"](times(abs(value), scale), Fraction(1, 2)))
+    return PRODUCTS["/"](times(units, FUNCTIONS["sign"](value)), scale)
 
 
-def _log(value: Any, base: Any = math.e) -> Any:
-    return np.log(value) / np.log(base)
+def _log(value: Any, base: Any = None) -> Any:
+    """A whole power of the base has a whole logarithm, which a quotient of logs can just miss."""
+    if base is None:
+        return np.log(value)
+    quotient = np.log(value) / np.log(base)
+    return np.where(base ** np.rint(quotient) == value, np.rint(quotient), quotient)
 
 
 FUNCTIONS = {
@@ -133,7 +139,8 @@ FUNCTIONS = {
     "sign": Function(np.sign, lambda x: (x > 0) - (x < 0)),
     "floor": Function(np.floor, math.floor),
     "ceil": Function(np.ceil, math.ceil),
-    "round": Function(lambda x: np.copysign(np.floor(np.abs(x) + 0.5), x), _round),
+    "round": Function(_round, _round, 1, 2),
+    "pow": Function(np.power, power, 2, 2),
     "mod": Function(np.mod, operator.mod, 2, 2),
     "min": Function(lambda *xs: reduce(np.minimum, xs), min, 2, math.inf),
     "max": Function(lambda *xs: reduce(np.maximum, xs), max, 2, math.inf),

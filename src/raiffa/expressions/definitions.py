@@ -2,7 +2,7 @@
 
 import re
 from collections import ChainMap
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from raiffa.errors import RaiffaError, distinct, located
@@ -70,7 +70,7 @@ class Allowance:
 
 
 def define(
-    definitions: Iterable[Definition],
+    definitions: Sequence[Definition],
     outer: Mapping[str, Any],
     allowance: Allowance,
     fixed: Mapping[str, Any] | None = None,
@@ -89,6 +89,9 @@ def define(
             scope[definition.name] = fixed[definition.name]
         else:
             with located(definition.name):
+                for name in (name for name in definition.body.names if name not in scope):
+                    if any(each.name == name for each in definitions):
+                        raise RaiffaError(f"it uses {name!r} before that has a value: define {name!r} first")
                 scope[definition.name] = definition.body.evaluate(scope)
     return scope
 
