@@ -338,3 +338,11 @@ def test_endless_words_are_refused_at_the_limit(read, monkeypatch):
     for text, suffix in ("node a { x = " + "(" * 2000, "net"), (BIF.replace("-5", "1 " * 2000), "xml"):
         with pytest.raises(RaiffaError, match="too large"):
             read(text, suffix)
+
+
+def test_a_note_gives_the_names_behind_the_ids(read):
+    named = '<node id="A"><name>Age of\nplant</name></node><node id="D"><name>d?</name></node>'
+    assert read(XDSL.replace('<node id="A"/>', named), "xdsl").notes == [
+        "Nodes go by their ids: A is 'Age of plant'."
+    ]
+    assert "x.1 is '50%; {odd}'" in read(NET, "net").notes[-1]

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from raiffa.diagrams.diagram import Diagram, Kind, Node, check_count
 from raiffa.diagrams.tables import Flat
-from raiffa.errors import RaiffaError, distinct, listing, located, unknown
-from raiffa.files.markup import MAX_EXACT, numbers, words
+from raiffa.errors import RaiffaError, listing, located, unknown
+from raiffa.files.markup import MAX_EXACT, labels_note, numbers, words
 from raiffa.files.reading import MB, name_of, read_bytes
 from raiffa.files.tables.delimited import decode, encoding_of
 
@@ -39,7 +39,7 @@ def read(path: str | Path) -> Diagram:
         for name in reader.potentials.keys() - reader.declared.keys():
             raise unknown("node in a potential,", name, reader.declared)
         nodes = [reader.node(name, len(data) <= MAX_EXACT) for name in reader.declared]
-        diagram = Diagram.of(nodes, "".join(map(_unquoted, reader.header.get("name", []))))
+        diagram = Diagram.of(nodes, _text(reader.header, "name"))
     if reader.stale:
         diagram.notes.append(
             f"The tables of {listing(reader.stale)} come from expressions. Their saved data is used, "
@@ -47,6 +47,7 @@ def read(path: str | Path) -> Diagram:
         )
     if sum(node.kind == "decision" for node in nodes) > 1:
         diagram.notes.append("Hugin itself solves a diagram with limited memory (--memory limited).")
+    diagram.notes += labels_note({name: _text(body, "label") for name, (_, body) in reader.declared.items()})
     return diagram
 
 
@@ -54,6 +55,10 @@ def _unquoted(token: str) -> str:
     if not token.startswith('"'):
         return token
     return re.sub(r"\\(.)", lambda found: "\n" if found[1] == "n" else found[1], token[1:-1], flags=re.DOTALL)
+
+
+def _text(body: Body, key: str) -> str:
+    return "".join(map(_unquoted, body.get(key, []))).strip()
 
 
 def _words(tokens: list[str]) -> list[str]:
@@ -107,7 +112,8 @@ class _Reader:
             elif kind == "potential":
                 self.potential(rest)
             elif kind in _KINDS and len(rest) == 1:
-                distinct("node", [rest[0]] * (1 + (rest[0] in self.declared)))
+                if rest[0] in self.declared:
+                    raise self.refusal(f"the node {rest[0]!r} is declared twice")
                 self.declared[rest[0]] = _KINDS[kind], self.body()
             else:
                 raise self.refusal(

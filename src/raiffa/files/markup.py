@@ -1,6 +1,7 @@
 """What the readers of other programs' diagrams share: safe XML, and runs of numbers."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError
 
@@ -8,13 +9,14 @@ import numpy as np
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
-from raiffa.errors import RaiffaError, located
+from raiffa.errors import RaiffaError, listing, located
 from raiffa.files.reading import MB, name_of, read_bytes
 from raiffa.numeric.exact import Array, array, number
 
 MAX_DIAGRAM = 32 * MB
 MAX_TAGS = 1_000_000
 MAX_ENTRIES = 4_000_000  # in one table
+MAX_LABELS = 20  # that a note lists
 MAX_EXACT = 100_000  # bytes of a file whose numbers are read as fractions
 
 
@@ -30,6 +32,16 @@ def read_xml(path: str | Path) -> tuple[Element, bool]:
             raise RaiffaError("it declares XML entities, which are not read: save it without them") from None
         except (ParseError, ValueError, LookupError) as error:
             raise RaiffaError(f"not valid XML: {error}") from None
+
+
+def labels_note(labels: Mapping[str, str]) -> list[str]:
+    """What the author called each node, where its id does not say as much."""
+    told = [
+        f"{name} is {' '.join(label.split())!r}"
+        for name, label in labels.items()
+        if re.sub(r"[\W_]", "", label).casefold() not in ("", re.sub(r"[\W_]", "", name).casefold())
+    ]
+    return [f"Nodes go by their ids: {listing(told, MAX_LABELS)}."] if told else []
 
 
 def words(text: str) -> list[str]:

@@ -12,7 +12,7 @@ from raiffa.diagrams.diagram import MAX_PARENTS, Diagram, Node, check_count
 from raiffa.diagrams.graph import parents_first
 from raiffa.diagrams.tables import Axis, Flat, checked_rows
 from raiffa.errors import RaiffaError, distinct, listing, located, unknown
-from raiffa.files.markup import numbers, read_xml, words
+from raiffa.files.markup import labels_note, numbers, read_xml, words
 from raiffa.files.reading import name_of
 from raiffa.numeric.exact import Array, Number, alike, floats, is_exact, number
 
@@ -40,7 +40,11 @@ def read(path: str | Path) -> Diagram:
             )
         genie = root.find("extensions/genie")
         reader = _Reader(root.findall("nodes/*"), exact)
-        return Diagram.of(reader.nodes(), ("" if genie is None else genie.get("name")) or root.get("id", ""))
+        title = ("" if genie is None else genie.get("name")) or root.get("id", "")
+        diagram = Diagram.of(reader.nodes(), title)
+    shown = {node.get("id"): node.findtext("name", "") for node in root.iter("node")}
+    diagram.notes += labels_note({name: shown.get(name, "") for name in diagram.nodes})
+    return diagram
 
 
 def _words(element: Element, tag: str) -> list[str]:
