@@ -95,3 +95,10 @@ def test_every_part_of_a_result_renders(model):
     assert len(solution.to_frame())
     assert all(isinstance(block, str) or block.header for block in [*solution.steps(), *solution.inputs()])
     assert [*solution.charts()][-1].title == "Risk profile"
+
+
+def test_a_parent_that_comes_later_and_a_state_given_twice():
+    with pytest.raises(RaiffaError, match="must be added after its parents"):
+        Diagram().decision("go", ["a"], ["sky"])
+    with pytest.raises(RaiffaError, match="gives a state of d twice"):
+        Diagram().decision("d", [0, 1]).payoff("u", {0: 5, "0": 7, 1: 1}, "d")

@@ -90,3 +90,27 @@ def test_a_report_drawn_on_one_path_is_not_taken_as_unrelated_to_the_other():
     assert rf.evpi(tree, "win").value == pytest.approx(3)
     with pytest.raises(RaiffaError, match="not drawn on every path"):
         rf.evpi(tree, "tip")
+
+
+def test_an_open_order_does_not_hide_what_a_node_is_worth():
+    diagram = rf.Diagram().decision("toss", ["fair", "bent"]).decision("call", [0, 1])
+    diagram.chance("coin", [0, 1], [["0.5", "0.5"], ["0.6", "0.4"]], "toss")
+    diagram.payoff("win", [[1, 0], [0, 1]], ["call", "coin"])
+    for of in "coin", None:
+        with pytest.raises(RaiffaError, match=r"how early 'coin' .* give the order"):
+            rf.evpi(diagram, of)
+    assert rf.evpi(diagram, order=["toss", "call"]).value == F(2, 5)
+    assert rf.evpi(diagram, "coin", before="call").value == F(2, 5)
+    assert rf.evpi(diagram, "coin", order=["call", "toss"]).value == 0
+
+
+def test_events_that_look_alike_are_pointed_out():
+    def plants(first, second):
+        large = Tree.chance(first, {"high": ("1/2", 10), "low": (None, -4)})
+        small = Tree.chance(second, {"high": ("1/2", 4), "low": (None, 0)})
+        return rf.evpi(Tree(Tree.decision("plant", {"large": large, "small": small})))
+
+    one, two = plants("demand", "demand"), plants("a", "b")
+    assert (one.value, two.value) == (2, 3)
+    assert "same outcomes" not in one.terms
+    assert "a, b have the same outcomes" in two.terms

@@ -21,10 +21,7 @@ def test_the_oil_wildcatter():
     assert solution.accuracy.exact
     assert solution.by_action == {"yes": 22.5, "no": 20}
     assert solution.policy["test"].action == "yes"
-    assert (
-        solution.policy["drill"].summary()
-        == "yes if result = closed or result = open; no if result = diffuse"
-    )
+    assert solution.policy["drill"].summary() == "yes if result = closed or open; no if result = diffuse"
     assert solution.policy["drill"](test="no", result="diffuse") == "yes"
     assert solution.risk_profile == {-80: F(1, 5), -10: F(41, 100), 40: F(21, 100), 190: F(9, 50)}
     assert "Perfect recall" in repr(solution)
@@ -254,3 +251,33 @@ def test_exponential_utility_at_its_extremes_and_on_a_long_chain():
     assert rf.solve(oil(), utility=rf.utilities.Exponential(1e15)).expected == pytest.approx(22.5)
     assert rf.solve(oil(), utility=rf.utilities.Exponential(1e-3)).expected == 0
     assert rf.solve(chain(60), utility=rf.utilities.Exponential(5)).expected < rf.solve(chain(60)).expected
+
+
+def test_a_long_policy_is_told_by_how_often_it_takes_each_action():
+    diagram = Diagram().chance("a", range(3), ["1/3"] * 3).chance("b", range(3), ["1/3"] * 3)
+    diagram.decision("bet", ["same", "other"], ["a", "b"])
+    diagram.payoff("win", np.stack([np.eye(3), 1 - np.eye(3)]), ["bet", "a", "b"])
+    assert rf.solve(diagram).headline() == (
+        "At bet, choose other (66.7% of the time) or same (33.3%), depending on a and b as its table shows: "
+        "expected payoff 1."
+    )
+
+
+def test_a_solution_can_be_given_back_when_the_order_is_open():
+    diagram = Diagram().decision("b", [0, 1]).decision("c", [0, 1])
+    best = rf.solve(diagram.payoff("match", [[3, 0], [0, 2]], ["b", "c"]))
+    assert best.policy["c"].needs == ("b",)
+    assert rf.solve(diagram, policy=best.policy).expected == 3
+    assert rf.solve(diagram, policy={"c": best.policy["c"]}).by_action == {0: 3, 1: 2}
+    with pytest.raises(RaiffaError, match="looks at 'b'"):
+        rf.solve(diagram, policy=best.policy, order=["c", "b"])
+
+
+def test_a_policy_carries_over_by_the_names_of_states():
+    def guess(states):
+        diagram = Diagram().chance("coin", states, {"heads": "0.7", "tails": "0.3"})
+        table = {"h": {"heads": 1, "tails": 0}, "t": {"heads": 0, "tails": 1}}
+        return diagram.decision("call", ["h", "t"], "coin").payoff("win", table, ["call", "coin"])
+
+    policy = rf.solve(guess(["heads", "tails"])).policy
+    assert rf.solve(guess(["tails", "heads"]), policy=policy).expected == 1

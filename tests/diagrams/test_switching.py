@@ -80,3 +80,16 @@ def test_switches_under_evidence_and_utility():
 def test_an_unknown_input_is_refused():
     with pytest.raises(RaiffaError, match=r"did you mean 'P\(oil = dry\)'"):
         rf.sensitivity(oil(), of="P(oil = dri)")
+
+
+def test_a_long_search_moves_to_floats(monkeypatch):
+    exact = rf.sensitivity(oil(F))
+    monkeypatch.setattr("raiffa.diagrams.sensitivity.SOLUTIONS", 10**9)
+    quick = rf.sensitivity(oil(F))
+    assert (exact.accuracy.exact, quick.accuracy.exact) == (True, False)
+    for name, points in exact.switches.items():
+        assert quick.switches[name] == pytest.approx(list(map(float, points)))
+
+
+def test_a_tie_is_called_a_tie():
+    assert "tie as things stand" in rf.sensitivity(Tree(Tree.decision("d", {"a": 3, "b": 3}))).headline()

@@ -125,3 +125,20 @@ def test_a_problem_unfolds_with_its_sense_utility_and_family():
         "loss",
         pytest.approx(rf.bayes_rule(problem, trial).expected),
     )
+
+
+def test_variables_change_through_but_and_never_in_place():
+    tree = launch(price="cost / 2")
+    assert rf.solve(tree.but(cost=400)).expected == F(2, 5) * 1000 + 60 - 400
+    assert rf.solve(tree.but(p="0.5")).expected == 100
+    with pytest.raises(TypeError):
+        tree.variables["p"] = 1
+    with pytest.raises(RaiffaError, match="did you mean 'cost'"):
+        tree.but(cots=1)
+    with pytest.raises(RaiffaError, match="define 'price' first"):
+        launch(cost="2 * price")
+
+
+def test_a_tree_that_starts_with_chance_says_to_wait():
+    tree = Tree(Tree.chance("offer", {"made": ("1/2", launch().root), "none": (None, 0)}), launch().variables)
+    assert rf.solve(tree).headline().startswith("Chance moves first")

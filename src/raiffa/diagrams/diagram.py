@@ -94,7 +94,7 @@ class Diagram:
         if not isinstance(node.name, str) or not node.name:
             raise RaiffaError(f"a node's name must be some text, not {node.name!r}")
         if node.name in self._nodes:
-            distinct("node", [node.name, node.name])
+            raise RaiffaError(f"the node {node.name!r} appears 2 times: give each node its own name")
         check_count(len(self._nodes) + 1)
         with located(f"node {node.name!r}"):
             self._nodes[node.name] = self._checked(node)
@@ -127,8 +127,8 @@ class Diagram:
         if parent == child:
             raise RaiffaError("it is its own parent, which is a cycle")
         if parent not in self._nodes:
-            advice = "Add each node after its parents, so that there can be no cycle"
-            raise RaiffaError(f"{str(unknown('parent', parent, self._nodes)).removesuffix('.')} ({advice})")
+            refusal = unknown("parent", parent, self._nodes)
+            raise RaiffaError(f"{refusal} (a node must be added after its parents)")
         if not self._nodes[parent].states:
             raise RaiffaError(f"its parent {parent!r} is a payoff, on which nothing can depend")
         return Axis(parent, self._nodes[parent].states)

@@ -12,10 +12,11 @@ from raiffa.diagrams.diagram import Diagram
 from raiffa.diagrams.events import Scope
 from raiffa.diagrams.graph import members
 from raiffa.diagrams.question import Question
+from raiffa.diagrams.recall import open_order
 from raiffa.diagrams.rollback import Mean, TreeQuestion, named
 from raiffa.diagrams.solution import worth_in_words
 from raiffa.diagrams.tree import Tree
-from raiffa.errors import RaiffaError, listing
+from raiffa.errors import RaiffaError, listing, located
 from raiffa.numeric.choice import Sense
 from raiffa.numeric.exact import Number, public
 from raiffa.result import Accuracy, Block, Result, Table, frozen, spell
@@ -112,14 +113,21 @@ def _evpi_diagram(model: Diagram, of: Any = None, before: str | None = None, **t
     question = Question.of(model, **terms)
     graph = question.network.graph
     decisions = members(graph.decisions) if before is None else [question.find(before, "decision")]
-    ancestors, base = question.ordered().ancestors(), question.answer()
+    ordered, base = question.ordered(), question.answer()
+    ancestors, parts = ordered.ancestors(), ordered.parts(0)
 
     def viewers(node: int) -> list[int]:
         """The decisions that come after every decision on which the node depends."""
         causes = ancestors[node] & graph.decisions
+        possible = [each for each in decisions if not causes >> each & 1]
         if before is not None:
-            return [each for each in decisions if not causes >> each & 1]
-        return [each for each in decisions if not causes & ~ancestors[each]]
+            return possible
+        for each in possible:
+            unordered = members(causes & ~ancestors[each])
+            if unordered and parts[each] == parts[node] and each not in question.fixed:
+                with located(f"how early {graph.names[node]!r} can be seen is not settled"):
+                    raise open_order(ordered, [*unordered, each], "could change")
+        return [each for each in possible if not causes & ~ancestors[each]]
 
     def gain(names: Sequence[str]) -> _Gain:
         arcs: dict[int, list[int]] = {}
@@ -156,9 +164,23 @@ def _evpi_tree(model: Tree, of: Any = None, before: str | None = None, **terms: 
         "Chance nodes of one name are one event. On a path where an event is not drawn, it is taken to be "
         "unrelated to what is."
     )
+    if twins := _lookalikes(scope, names):
+        caveat += (
+            f" {listing(twins)} have the same outcomes under different names, so they count as unrelated. "
+            "If they are one event, this value is wrong: give them one name."
+        )
     if of is None and (others := [name for name in scope.events() if name not in names]):
         caveat += f" Left out, because their chances differ from path to path: {listing(others)}."
     return _observation(partial(_tree_gain, question, scope), names, before, model.sense, question, caveat)
+
+
+def _lookalikes(scope: Scope, names: Sequence[Any]) -> list[str]:
+    """The events that have the same outcomes as one of those named, and so may be that event misnamed."""
+    by_outcomes: dict[frozenset[Any], list[str]] = {}
+    for name, event in reversed(scope.events().items()):
+        by_outcomes.setdefault(frozenset(event.states), []).append(name)
+    alike = (group for group in by_outcomes.values() if len(group) > 1)
+    return next((group for group in alike if any(name in group for name in names)), [])
 
 
 def _learnable(scope: Scope, p: list[Number]) -> list[str]:

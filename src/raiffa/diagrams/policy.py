@@ -12,10 +12,12 @@ import numpy as np
 from raiffa.diagrams.tables import Axis, states_at
 from raiffa.errors import RaiffaError, listing
 from raiffa.numeric.exact import Array, Number, public
-from raiffa.result import Table, either, plain, show
+from raiffa.result import Table, either, percent, plain, show
 from raiffa.result.text import as_html, as_text
 
 MAX_CONDENSED = 2048  # situations that are condensed into rules; more are listed one by one
+MAX_SPOKEN = 8  # cases that a sentence spells out
+MAX_NAMED = 4  # actions that it names otherwise
 MAX_SITUATIONS = 1_000_000  # in which a policy of the user's is asked for its action
 
 
@@ -55,6 +57,15 @@ class Policy:
         cut = [slice(None) if axis in self._telling else 0 for axis in range(len(self.axes))]
         return self.actions[(*cut, ...)]
 
+    def table_for(self, decision: Axis, needs: Sequence[Axis]) -> Array:
+        """The same table for another diagram, which may list the states in another order."""
+        rows = [
+            [self.axes[axis].position(state) for state in other.states]
+            for axis, other in zip(self._telling, needs, strict=True)
+        ]
+        places = np.array([decision.position(action) for action in self.decision.states])
+        return np.asarray(places[self.table[np.ix_(*rows)]])
+
     def __call__(self, seen: Mapping[str, Any] | None = None, /, **more: Any) -> Any:
         seen = {**(seen or {}), **more}
         if missing := [name for name in self.needs if name not in seen]:
@@ -91,17 +102,28 @@ class Policy:
         return self.cases[0].action if len(self.cases) == 1 else None
 
     def summary(self) -> str:
-        """The policy in a few words, such as `yes if result = closed; no if result = diffuse`."""
+        """The policy in a few words, such as `yes if result = closed or open; no if result = diffuse`.
+
+        One that is too long for that is told by how often it takes each action.
+        """
         if len(self.cases) == 1:
             return show(self.action)
-        if len(self.cases) > 6:
-            return f"one of {len(self.cases):,} cases, by {listing(self._shown(), 4)}"
-        conditions: dict[Any, list[str]] = {}
-        for when, action, _ in self.cases:
-            conditions.setdefault(action, []).append(
-                " and ".join(f"{k} = {show(v)}" for k, v in when.items())
+        by_action: dict[Any, list[Case]] = {}
+        for case in self.cases:
+            by_action.setdefault(case.action, []).append(case)
+        shown = self._shown()
+        if len(shown) == 1 and len(self.cases) <= MAX_SPOKEN:
+            return "; ".join(
+                f"{show(action)} if {shown[0]} = {either(case.when[shown[0]] for case in cases)}"
+                for action, cases in by_action.items()
             )
-        return "; ".join(f"{show(action)} if {either(whens)}" for action, whens in conditions.items())
+        shares = {action: sum(case.probability for case in cases) for action, cases in by_action.items()}
+        first, *others = sorted(shares, key=lambda action: -shares[action])
+        often = [f"{show(first)} ({percent(shares[first])} of the time)"]
+        often += [f"{show(action)} ({percent(shares[action])})" for action in others]
+        often[MAX_NAMED:] = ["another action"] * (len(often) > MAX_NAMED)
+        nodes = " and ".join(shown) if len(shown) <= 2 else f"{len(shown)} observations"
+        return f"{either(often)}, depending on {nodes} as its table shows"
 
     def _shown(self) -> list[str]:
         used = set().union(*(case.when for case in self.cases))
@@ -143,17 +165,12 @@ def _condense(situations: Array, actions: Array, rows: Array) -> Iterator[tuple[
             yield {axis: state, **when}, part
 
 
-def choice_from(given: Any, decision: Axis, parents: Sequence[Axis]) -> tuple[Sequence[str], Array]:
-    """A policy of the user's, as the nodes that it looks at and the index of its action in their states.
+def tabulated(given: Any, decision: Axis, parents: Sequence[Axis]) -> Array:
+    """A policy of the user's, as the index of its action in each state of the parents.
 
-    It is one action; a `Policy`; a mapping by the parents' states, nested or with tuples for keys; or a
-    function of a mapping from each parent to its state.
+    It is a mapping by the parents' states, nested or with tuples for keys, or a function of a mapping
+    from each parent to its state.
     """
-    if isinstance(given, Policy):
-        places = np.array([decision.position(action) for action in given.decision.states])
-        return given.needs, np.asarray(places[given.table])
-    if not callable(given) and not isinstance(given, Mapping):
-        return (), np.array(decision.position(given))
     shape = [len(parent.states) for parent in parents]
     if math.prod(shape) > MAX_SITUATIONS:
         raise RaiffaError(f"the decision has over {MAX_SITUATIONS:,} situations: give it fewer parents")
@@ -163,8 +180,10 @@ def choice_from(given: Any, decision: Axis, parents: Sequence[Axis]) -> tuple[Se
         try:
             actions.append(decision.position(given(seen) if callable(given) else _look_up(given, seen)))
         except KeyError:
-            raise RaiffaError(f"it gives no action for {states_at(parents, index) or 'a start'}") from None
-    return [parent.name for parent in parents], np.reshape(actions, shape)
+            fault = f"it gives no action for {states_at(parents, index) or 'a start'}"
+            keys = listing(seen) or "it has none"
+            raise RaiffaError(f"{fault}: it can go only by the decision's parents ({keys})") from None
+    return np.reshape(actions, shape)
 
 
 def _look_up(policy: Any, seen: dict[str, Any]) -> Any:

@@ -12,8 +12,8 @@ from raiffa.diagrams.elimination import eliminate
 from raiffa.diagrams.graph import Graph, mask, members
 from raiffa.diagrams.limited import with_limited_memory
 from raiffa.diagrams.network import Choice, Network, Strategy
-from raiffa.diagrams.policy import choice_from
-from raiffa.diagrams.recall import in_order, schedules, with_recall
+from raiffa.diagrams.policy import Policy, tabulated
+from raiffa.diagrams.recall import in_order, knowable, with_recall
 from raiffa.diagrams.tables import Axis
 from raiffa.errors import RaiffaError, distinct, located, unknown
 from raiffa.numeric.exact import Array, Number
@@ -84,11 +84,12 @@ class Question:
         """With the user's policies and evidence. Evidence on a decision says that it has been made."""
         if not isinstance(policy, Mapping) or not isinstance(evidence, Mapping):
             raise RaiffaError("policy and evidence are mappings, by the name of a node")
-        fixed, seen = {}, {}
+        fixed: Strategy = {}
+        seen = {}
         for name, given in policy.items():
             node = self.find(name, "decision")
             with located(f"the policy for {name!r}"):
-                fixed[node] = self._choice(node, given)
+                fixed[node] = replace(self, fixed=fixed)._choice(node, given)
         for name, state in evidence.items():
             with located("evidence"):
                 node = self.find(name, "chance", "decision")
@@ -101,20 +102,19 @@ class Question:
 
     def _choice(self, decision: int, given: Any) -> Choice:
         graph = self.network.graph
-        parents = [self.axis(parent) for parent in graph.parents[decision]]
-        names, actions = choice_from(given, self.axis(decision), parents)
-        needs = tuple(self.find(name, "chance", "decision") for name in names)
+        needs = graph.parents[decision]
+        if isinstance(given, Policy):
+            needs = tuple(self.find(name, "chance", "decision") for name in given.needs)
+            actions = given.table_for(self.axis(decision), [self.axis(node) for node in needs])
+        elif callable(given) or isinstance(given, Mapping):
+            actions = tabulated(given, self.axis(decision), [self.axis(node) for node in needs])
+        else:
+            needs, actions = (), np.array(self.axis(decision).position(given))
         unseen = mask(needs) & ~mask(graph.parents[decision])
         if unseen and self.memory == "perfect":
-            unseen &= mask(
-                node
-                for stages in schedules(self.ordered())
-                for node in members(unseen & ~dict(stages)[decision])
-            )
+            unseen &= ~knowable(self.ordered(), decision)
         if unseen:
             raise RaiffaError(f"it looks at {graph.names[members(unseen)[0]]!r}, which is not known by then")
-        if actions.shape != self.network.shape(needs):
-            raise RaiffaError("it was made for a diagram with other states")
         return Choice(needs, actions)
 
     def _check_evidence(self) -> None:
@@ -129,8 +129,11 @@ class Question:
                 )
 
     def ordered(self) -> Graph:
-        """The graph from which the order of decisions is read."""
+        """The graph from which the order of decisions is read. A set policy follows what it looks at."""
         graph = in_order(self.network.graph, self.order) if self.order else self.network.graph
+        if self.fixed:
+            looks = {node: (*graph.parents[node], *choice.needs) for node, choice in self.fixed.items()}
+            graph = graph.with_parents(looks)
         if self.utility is None:
             return graph
         *payoffs, last = members(graph.payoffs)  # a utility ties all the payoffs together

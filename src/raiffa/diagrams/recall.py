@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from itertools import combinations, islice, pairwise
 
 from raiffa.diagrams.elimination import Optimum, eliminate
-from raiffa.diagrams.graph import Graph, mask, members
+from raiffa.diagrams.graph import Graph, descendants, mask, members
 from raiffa.diagrams.network import Network
 from raiffa.diagrams.plan import MAX_WORK, Stages, plan
 from raiffa.errors import RaiffaError, listing
@@ -48,6 +48,13 @@ def remembered(graph: Graph, order: Sequence[int]) -> Stages:
     return tuple(stages)
 
 
+def knowable(graph: Graph, decision: int) -> int:
+    """All that a decision can know, if it is made as late as the arcs allow."""
+    later = mask(descendants(graph.children(), decision)) | 1 << decision
+    earlier = members(graph.decisions & ~later)
+    return mask(earlier) | mask(parent for node in [*earlier, decision] for parent in graph.parents[node])
+
+
 @lru_cache(maxsize=32)
 def schedules(graph: Graph) -> tuple[Stages, ...]:
     """The stages under every order that could give another value: usually there is one."""
@@ -58,10 +65,10 @@ def schedules(graph: Graph) -> tuple[Stages, ...]:
     for pair in _rivals(graph, order, ancestors):
         contested.update(dict.fromkeys(pair))
         if len(contested) > MAX_ORDERS:
-            raise _open_order(graph, list(contested), "could change")
+            raise open_order(graph, list(contested), "could change")
     orders = list(islice(_orders(sorted(contested, key=order.index), ancestors), MAX_ORDERS + 1))
     if len(orders) > MAX_ORDERS:
-        raise _open_order(graph, list(contested), "could change")
+        raise open_order(graph, list(contested), "could change")
     return tuple(remembered(graph, sequence(in_order(graph, each))) for each in orders)
 
 
@@ -93,7 +100,7 @@ def _orders(decisions: list[int], ancestors: list[int]) -> Iterator[list[int]]:
                 yield [first, *rest]
 
 
-def _open_order(graph: Graph, decisions: Sequence[int], effect: str) -> RaiffaError:
+def open_order(graph: Graph, decisions: Sequence[int], effect: str) -> RaiffaError:
     example = listing((graph.names[node] for node in sequence(graph)), 12).replace(", ", ",")
     return RaiffaError(
         f"the arcs leave open the order of the decisions {listing(graph.names[node] for node in decisions)}, "
@@ -113,10 +120,10 @@ def with_recall(network: Network, graph: Graph, tolerance: float | None = None) 
         moved = [early for (early, _), (late, _) in zip(first, other, strict=True) if early != late]
         work += plan(network.graph, _open(network, other), tolerance is None).work
         if work > MAX_WORK:
-            raise _open_order(graph, moved, "could change")
+            raise open_order(graph, moved, "could change")
         loss = eliminate(network, _open(network, other), tolerance).loss
         if not same(loss, optimum.loss, network.stakes):
-            raise _open_order(graph, moved, "changes")
+            raise open_order(graph, moved, "changes")
     return optimum, first
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import NamedTuple
 
+from raiffa.numeric.choice import TIE
 from raiffa.numeric.exact import Number
 from raiffa.result import Accuracy, Block, Result, Table, frozen, show, spell
 from raiffa.result.charts import Bars, Chart, Guide, Line
@@ -63,7 +64,9 @@ class StagedSensitivity(Result):
         ]
         if not moves:
             return "No input, varied alone over the range searched, changes the best strategy."
-        _, name, value, at = min(moves)
+        move, name, value, at = min(moves)
+        if move < TIE:
+            return f"Strategies tie as things stand: any change in {name}, from {show(value)}, can tip them."
         return f"The best strategy changes soonest with {name}: at {spell(at)}, from {show(value)} now."
 
     def details(self) -> Iterator[Block]:
@@ -107,5 +110,5 @@ class StagedSensitivity(Result):
 
 
 def _in_words(policies: Mapping[str, str]) -> str:
-    words = [f"{name}: {action}" for name, action in policies.items()]
-    return " / ".join(words[:1] + ["..."] * (len(words) > 1))
+    """The first decision that differs: the later ones mostly follow from it."""
+    return next((f"{name}: {action}" for name, action in policies.items()), "")

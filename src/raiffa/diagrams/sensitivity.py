@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
@@ -13,7 +13,9 @@ from raiffa.analysis.sensitivity import sensitivity
 from raiffa.diagrams.diagram import Diagram
 from raiffa.diagrams.graph import members
 from raiffa.diagrams.inputs import Input, diagram_inputs, tree_inputs
+from raiffa.diagrams.plan import MAX_WORK, TooLarge, plan
 from raiffa.diagrams.question import Question
+from raiffa.diagrams.recall import remembered, sequence
 from raiffa.diagrams.responses import OneWay, StagedSensitivity, Switch
 from raiffa.diagrams.rollback import TreeQuestion
 from raiffa.diagrams.solution import DiagramSolution, TreeSolution
@@ -27,14 +29,17 @@ from raiffa.result import Accuracy, percent, show
 
 MAX_INPUTS = 200
 MAX_SWITCHES = 8  # on each side of an input's value
+SOLUTIONS = 10  # that one input usually takes
 PIECES = 32  # into which each side of a curved input is cut
+
+
+Inputs = Callable[[Callable[[str], bool]], Iterator[Input]]  # those of the nodes that are wanted
 
 
 class _Model(NamedTuple):
     """What the search needs of a diagram or of a tree. Each function takes a question."""
 
     question: Any
-    inputs: Callable[[Any, Callable[[str], bool]], Iterator[Input]]
     best: Callable[[Any], tuple[Number, Any]]
     summary: Callable[[Any, Any], dict[str, str]]
     sense: Sense
@@ -58,10 +63,23 @@ def _sensitivity_diagram(
         return {name: policy.summary() for name, policy in solution.policy.items()}
 
     question = Question.of(model, **terms)
+    question = _affordable(question, len(_chosen(partial(diagram_inputs, question), of)))
     network = question.network
     span = sum(np.ptp(network.tables[node]) for node in members(network.graph.payoffs))
-    staged = _Model(question, diagram_inputs, best, summary, model.sense, network.stakes, span)
-    return _analyse(staged, DiagramSolution.of(question), of, swing)
+    staged = _Model(question, best, summary, model.sense, network.stakes, span)
+    return _analyse(
+        staged, DiagramSolution.of(question), _chosen(partial(diagram_inputs, question), of), swing
+    )
+
+
+def _affordable(question: Question, inputs: int) -> Question:
+    """The question in floats, if all the solutions that the search needs would be slow in fractions."""
+    graph = question.network.graph
+    try:
+        work = plan(graph, remembered(graph, sequence(question.ordered())), True).work
+    except TooLarge:
+        work = MAX_WORK
+    return replace(question, network=question.network.suited_to(SOLUTIONS * inputs * work))
 
 
 def _sensitivity_tree(model: Tree, of: Any = None, swing: Any = "25%", **terms: Any) -> StagedSensitivity:
@@ -77,14 +95,12 @@ def _sensitivity_tree(model: Tree, of: Any = None, swing: Any = "25%", **terms: 
 
     question = TreeQuestion.of(model, **terms)
     totals = question.totals()
-    staged = _Model(
-        question, tree_inputs, best, summary, model.sense, model.stakes, max(totals) - min(totals)
-    )
-    return _analyse(staged, TreeSolution.of(question), of, swing)
+    staged = _Model(question, best, summary, model.sense, model.stakes, max(totals) - min(totals))
+    return _analyse(staged, TreeSolution.of(question), _chosen(partial(tree_inputs, question), of), swing)
 
 
-def _analyse(model: _Model, solution: Any, of: Any, swing: Any) -> StagedSensitivity:
-    swing, chosen = positive(swing, "the swing"), _chosen(model, of)
+def _analyse(model: _Model, solution: Any, chosen: list[tuple[Input, Any]], swing: Any) -> StagedSensitivity:
+    swing = positive(swing, "the swing")
     ways = {}
     for each, ends in track(chosen, "Varying inputs", len(chosen)):
         with located(f"varying {each.name}"):
@@ -101,16 +117,16 @@ def _analyse(model: _Model, solution: Any, of: Any, swing: Any) -> StagedSensiti
     return StagedSensitivity(solution.expected, ways, accuracy, solution.measure, ranges)
 
 
-def _chosen(model: _Model, of: Any) -> list[tuple[Input, Any]]:
+def _chosen(inputs: Inputs, of: Any) -> list[tuple[Input, Any]]:
     """The inputs that `of` names, each with the range that it gives, if any."""
     if of is None:
-        routine = (each for each in model.inputs(model.question, lambda _: True) if each.routine)
+        routine = (each for each in inputs(lambda _: True) if each.routine)
         chosen = [(each, None) for each in islice(routine, MAX_INPUTS + 1)]
     else:
         ranges = (
             of if isinstance(of, Mapping) else dict.fromkeys(of if isinstance(of, list | tuple) else [of])
         )
-        chosen = [(each, ends) for name, ends in ranges.items() for each in _named(model, str(name))]
+        chosen = [(each, ends) for name, ends in ranges.items() for each in _named(inputs, str(name))]
     if len(chosen) > MAX_INPUTS:
         raise RaiffaError(f"there are over {MAX_INPUTS} inputs: name the nodes or inputs to vary, with of=")
     if not chosen:
@@ -118,15 +134,15 @@ def _chosen(model: _Model, of: Any) -> list[tuple[Input, Any]]:
     return chosen
 
 
-def _named(model: _Model, name: str) -> list[Input]:
+def _named(inputs: Inputs, name: str) -> list[Input]:
     """One input by its name, spaces aside, or all those of a node."""
     bare = name.replace(" ", "")
-    near = list(model.inputs(model.question, lambda node: node.partition(" #")[0].replace(" ", "") in bare))
+    near = list(inputs(lambda node: node.partition(" #")[0].replace(" ", "") in bare))
     found = [each for each in near if each.name.replace(" ", "") == bare] or [
         e for e in near if e.group == name
     ]
     if not found:
-        known = near or islice(model.inputs(model.question, lambda _: True), 1000)
+        known = near or islice(inputs(lambda _: True), 1000)
         raise unknown(
             "input", name, dict.fromkeys(label for each in known for label in (each.group, each.name))
         )

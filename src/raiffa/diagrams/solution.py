@@ -264,8 +264,10 @@ class TreeSolution(_Staged):
         free = [node for node in self._choices if node not in self.question.fixed]
         if not free and self.question.fixed:
             return f"The given strategy has {self.measure} {spell(self.expected)}."
-        if not free or self.reach[free[0]] != 1:
-            return self._recommend("Follow the policy" * bool(free), later=False)
+        if not free:
+            return self._recommend("", later=False)
+        if self.reach[free[0]] != 1:
+            return self._recommend("Chance moves first, so wait to see what happens", later=True)
         label = self._labels[free[0]]
         return self._recommend(f"At {label}, choose {show(self.policy[label])}", len(free) > 1)
 

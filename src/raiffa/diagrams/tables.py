@@ -79,6 +79,8 @@ def _nested(table: Any, axes: Sequence[Axis], index: tuple[int, ...]) -> Any:
         entries = {
             places[key] if key in places else axis.position(key): entry for key, entry in table.items()
         }
+        if len(entries) < len(table):
+            raise RaiffaError(f"{row_name(axes, index)} gives a state of {axis.name} twice")
         for place, state in enumerate(axis.states):
             if place not in entries:
                 raise RaiffaError(f"{row_name(axes, index)} has nothing for {axis.name} = {state}")

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property, lru_cache
+from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -173,10 +174,22 @@ class Tree:
         return unfold(model, experiment, order)
 
     @cached_property
-    def variables(self) -> dict[str, Number]:
-        """The value of each variable that is defined for the whole tree."""
+    def _values(self) -> dict[str, Number]:
         scope = define(self.definitions, {}, Allowance())
         return {name: value for name, value in scope.items() if not callable(value)}
+
+    @property
+    def variables(self) -> Mapping[str, Number]:
+        """The value of each variable that is defined for the whole tree. `but` changes them."""
+        return MappingProxyType(self._values)
+
+    def but(self, /, **variables: Any) -> "Tree":
+        """The same tree with other values for some variables. Those computed from them follow."""
+        for name in variables.keys() - self.variables.keys():
+            raise unknown("variable", name, self.variables)
+        new = {each.name: each for each in definitions_of(variables)}
+        definitions = [new.get(each.name, each) for each in self.definitions]
+        return Tree(self.root, definitions, self.title, self.sense, self.utility)
 
     @cached_property
     def stakes(self) -> float:
