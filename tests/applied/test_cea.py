@@ -109,3 +109,9 @@ def test_the_table_is_dampacks(outside):
     assert list(ours["status"].map({"frontier": "ND", "extended": "ED", "dominated": "D"})) == list(
         theirs["Status"]
     )
+
+
+@pytest.mark.parametrize("names", [("NEW", "Old"), ("new QALYs", "old QALYs"), ("eff.new", "eff.old")])
+def test_effects_in_another_order_follow_the_strategy_in_their_names(names):
+    study = rf.cea({"Old_Cost": 0, "New_Cost": 100}, dict(zip(names, [3, 1], strict=True)))
+    assert (study.icers, study.pairing) == ({"New_Cost": 50}, "name")

@@ -221,6 +221,7 @@ def test_korean_too_short_to_tell_from_chinese_is_refused_with_that_cause(read):
         PLANT.removeprefix("Payoff,").replace(",", "\t"),  # R's write.table
         PLANT.removeprefix("Payoff,").replace(",", " "),
         "".join(f"{i},{line}\n" for i, line in zip(["", 7, 2, 5, 9], PLANT.splitlines(), strict=True)),
+        ",State,State,State\n,High,Medium,Low\nAction,,,\n" + ACTIONS + CHANCES,  # two levels in pandas
         HEADER + ACTIONS + "With perfect information,200000,100000,0\n" + CHANCES,
         beside(PLANT, "Exp. Value,Rank", "86000,1", "48000,2", "0,3"),
         "Payoff\tHigh (p=0,3)\tMedium (p=0,5)\tLow (p=0,2)\n"

@@ -1,5 +1,6 @@
 """Cost-effectiveness analysis: which strategy is worth its cost, at each willingness to pay."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import field
 from functools import cached_property
@@ -21,6 +22,7 @@ from raiffa.result.charts import Chart, Guide, Line, Mark, Points
 CHART_POINTS = 101  # values of willingness to pay on a curve
 PLANE_DRAWS = 2000  # of each strategy, on the cost-effectiveness plane
 WTP = "willingness to pay"
+_MEASURE = re.compile(r"(?<![a-z])(?:costs?|eff|effects?|effectiveness|qalys?)(?![a-z])|[\W_]")
 
 
 @frozen
@@ -186,11 +188,21 @@ def _grid(wtp: Any) -> tuple[Array, Array]:
     return grid, places.reshape(values.shape)
 
 
+def _renamed(gained: dict[Any, Array], names: list[Any]) -> dict[Any, Array]:
+    """Effects under the costs' names, if position would pair `Drug_cost` with anything but `drug QALYs`."""
+    wanted, given = ([_MEASURE.sub("", str(name).casefold()) for name in each] for each in (names, gained))
+    columns = dict(zip(given, gained.values(), strict=True))
+    if wanted == given or sorted(wanted) != sorted(columns):
+        return gained
+    return {name: columns[stem] for name, stem in zip(names, wanted, strict=True)}
+
+
 def cea(costs: Any, effects: Any, parameters: Any = None, weights: Any = None) -> CostEffectiveness:
     """Compare strategies from draws of their costs and effects, with one column for each strategy.
 
     Columns are paired by name where both tables use the same names, and otherwise by position, under
-    the names of the costs. One number for each strategy makes an analysis without uncertainty.
+    the names of the costs. Names in another order may differ by case, or by a word such as cost or QALY.
+    One number for each strategy makes an analysis without uncertainty.
 
     >>> study = cea(costs={"old": [0, 0], "new": [90, 110]}, effects={"old": [1, 1], "new": [1, 2]})
     >>> study.icers, study.ceac(300), study.evpi(300)
@@ -211,6 +223,7 @@ def cea(costs: Any, effects: Any, parameters: Any = None, weights: Any = None) -
             f"there are costs for {len(spent)} strategies ({listing(spent)}), "
             f"but effects for {len(gained)} ({listing(gained)})"
         )
+    gained = _renamed(gained, list(spent))
     named = set(gained) == set(spent)
     cost_draws = np.array(list(spent.values()))
     effect_draws = np.array([gained[name] for name in (spent if named else gained)])

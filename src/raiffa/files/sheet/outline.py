@@ -32,7 +32,8 @@ def find_table(page: Page) -> Block:
     position, probe = _first_numbers(page, rows)
     rows = [row for row in rows if page.filled[row, : probe[-1] + 1].any()]
     header, numbered = _header(page, rows[: rows.index(position) + 1], probe)
-    body = _body(page, header, [row for row in rows if row > header], probe)
+    below = [row for row in rows if row > header]
+    body = _body(page, header, below[1:] if _names_the_index(page, header, probe) else below, probe)
     records = [row for row in body if not _is_chances(page, row, probe)]
     if not records:
         raise RaiffaError(f"row {header + 1} was read as the header, and there are no payoffs beneath it")
@@ -130,6 +131,18 @@ def _check_numbered_header(block: Block) -> None:
             f"{page.line(header)} holds numbers where names were expected. Add a line of names; or, if the "
             f"numbers are the names, write Payoff or Loss in {page.place(header, block.label)}"
         )
+
+
+def _names_the_index(page: Page, header: int, probe: list[int]) -> bool:
+    """Whether the corner's word has a row of its own, as pandas writes it under a merged header."""
+    if (
+        header + 1 == len(page.filled)
+        or page.filled[header + 1].sum() != 1
+        or _label(page, header, probe[0] - 1)
+    ):
+        return False
+    word = _label(page, header + 1, probe[0] - 1)
+    return word.isalpha() and names_axis(word)
 
 
 def _body(page: Page, header: int, rows: list[int], probe: list[int]) -> list[int]:
