@@ -40,3 +40,12 @@ def test_what_was_spent_on_data_counts_in_the_last_choice():
     assert rf.decide(problem.given(ball, observations=reds)).action == "bet"
     assert rf.bayes_rule(problem, ball)(observations=reds) == "pass"
     assert rf.sequential(problem, ball, horizon=2).next(observations=reds) == "pass"
+
+
+def test_a_function_agrees_with_its_family_where_every_outcome_is_worth_nothing():
+    plain, family = (
+        rf.Problem({"A": 0.5, "B": 0.5}, {"bet": [20, -10], "pass": 0}, utility=utility)
+        for utility in (lambda x: np.sqrt(x + 10), Power(0.5, 10))
+    )
+    assert rf.decide(plain).by_action["pass"] == 0
+    assert rf.evsi(plain, BALL).value == approx(rf.evsi(family, BALL).value, abs=1e-9)

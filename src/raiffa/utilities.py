@@ -57,6 +57,9 @@ class Utility:
         """A function of the same shape as the utility, kept within the range of floats near `usual`."""
         return np.nan_to_num(self(payoffs), nan=0, neginf=0)
 
+    def confirm(self, sure: Array, payoffs: Array) -> None:
+        """Refuse certainty equivalents of these payoffs that floats cannot tell apart from lower ones."""
+
     def _defined(self, payoffs: Array) -> Array:
         return np.isfinite(self(payoffs))
 
@@ -206,18 +209,9 @@ class Custom(Utility):
     def __call__(self, payoffs: Any) -> Array:
         return evaluate(self.function, floats(payoffs))
 
-    def certainty_equivalent(self, payoffs: Any, weights: Any, ruin: bool = False) -> Array:
-        sure = super().certainty_equivalent(payoffs, weights, ruin)
-        # One for each outcome is averaged again, and then any payoff of the same utility will do.
-        if np.ndim(weights) == 1:
-            self._refuse_level(np.ravel(sure), floats(payoffs))
-        return sure
-
-    def _refuse_level(self, sure: Array, payoffs: Array) -> None:
-        """Where floats cannot tell a certainty equivalent's utility from a lower one's, it is not known."""
-        payoffs = payoffs[np.isfinite(payoffs)]
-        lower = sure - 1e-6 * max(np.abs(payoffs).max(initial=0), 1e-300)
-        inside = lower > payoffs.min(initial=np.inf)
+    def confirm(self, sure: Array, payoffs: Array) -> None:
+        lower = sure - 1e-6 * np.abs(payoffs).max()
+        inside = lower > payoffs.min()
         if inside.any() and (level := self(lower[inside]) == self(sure[inside])).any():
             raise RaiffaError(
                 "the utility must increase, but in floats it is level below the payoff "
@@ -229,7 +223,7 @@ class Custom(Utility):
         grid = np.linspace(low, high, 257)
         values = self(grid)
         falls = np.diff(values) < -1e-12 * np.abs(values).max()
-        if falls.any() or (values[0] == values[-1] and high - low > 1e-9 * abs(high)):
+        if falls.any() or (values[0] == values[-1] and high - low > 1e-9 * max(abs(high), 1)):
             raise RaiffaError(
                 f"the utility must increase, but does not near the payoff {grid[falls.argmax()]:g}"
             )

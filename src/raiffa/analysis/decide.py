@@ -31,8 +31,11 @@ def decide(problem: Problem, rng: Any = None) -> Any:
         return estimate(problem.belief, problem.estimand)
     scenarios = problem.scenarios(rng=rng)
     losses = problem.average(scenarios.loss, scenarios.weights)
-    if scenarios.integrated:  # a sure payoff owes nothing to the quadrature's error
-        losses = np.where(np.ptp(scenarios.loss, axis=1) == 0, scenarios.loss[:, 0], losses)
+    if problem.utility:
+        problem.utility.confirm(-losses, -floats(scenarios.loss))
+    if scenarios.integrated or problem.utility:  # a sure payoff owes nothing to quadrature or inversion
+        rows = floats(scenarios.loss)
+        losses = np.where(np.ptp(rows, axis=1) == 0, rows[:, 0], losses)
     best, scales = np.argmin(losses), scenarios.scales
     # Two actions tie within the rounding of the rougher one.
     scale = None if scales is None else np.maximum(scales, scales[best])
