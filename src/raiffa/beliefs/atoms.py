@@ -11,7 +11,7 @@ from raiffa.numeric.choice import TIE, ties
 from raiffa.numeric.exact import Array, alike, floats, is_exact
 from raiffa.numeric.functions import evaluate
 from raiffa.numeric.logs import log, log_sum_exp
-from raiffa.numeric.minima import Optimum
+from raiffa.numeric.minima import Optimum, nearest
 
 
 class Atoms(Belief):
@@ -50,7 +50,8 @@ class Atoms(Belief):
             return self.points
         if of not in self.names:
             raise unknown("quantity", of, self.names)
-        return self.points[(slice(None), *np.unravel_index(list(self.names).index(of), self.shape))]
+        index: Any = np.unravel_index(list(self.names).index(of), self.shape)
+        return self.points[:, *index]
 
     def unknown(self, name: Any) -> Belief:
         return self if name is None or not self.shape else Atoms(self._columns(name), self.weights)
@@ -84,7 +85,8 @@ class Atoms(Belief):
 
     def reweighted(self, weights: Array) -> Belief:
         """The same points under other weights."""
-        return Atoms(*alike(self.points, weights), like=self)
+        points, weights = alike(self.points, weights)
+        return Atoms(points, weights, like=self)
 
     def _sorted(self) -> tuple[Array, Array]:
         """The points in order, and their cumulative weights."""
@@ -128,6 +130,11 @@ class Atoms(Belief):
         rows = np.array([(below < level * below[-1]).sum(axis=0) for level in levels])
         by_mass = points if len(points) <= len(levels) else np.take_along_axis(points, rows, axis=0)
         return np.sort(np.concatenate([by_mass, np.linspace(by_mass[0], by_mass[-1], len(levels))]), axis=0)
+
+    def beside(self, at: Any, count: int) -> Array:
+        """Up to `count` distinct points on each side of `at`, down a new first axis."""
+        points = floats(self._sorted()[0])
+        return nearest(points.reshape(len(points), -1).T, np.ravel(at), count).reshape(-1, *self.shape)
 
     def nodes(
         self, function: Function | None = None, breaks: Sequence[float] = (), smooth: bool = False

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from raiffa.errors import RaiffaError
-from raiffa.numeric.exact import Array, public
+from raiffa.numeric.exact import Array, floats, public
 from raiffa.numeric.minima import Optimum
 from raiffa.result import Accuracy
 
@@ -66,6 +66,10 @@ class Belief:
     def landmarks(self) -> Array:
         """Points in every part of the mass, down a new first axis. Even an improper belief has them."""
         return self.grid(256)
+
+    def examples(self) -> Array:
+        """A few values that the unknown may well take, found cheaply."""
+        return floats(np.array([self.quantile(q) for q in (0.01, 0.99)]))
 
     def nodes(
         self, function: Function | None = None, breaks: Any = (), smooth: bool = False

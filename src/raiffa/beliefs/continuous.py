@@ -86,6 +86,15 @@ class Continuous(Belief):
     def log_expect(self, log_factor: Function, *arguments: Any, of: Any = None) -> Any:
         return self._times(log_factor, arguments).log_evidence - self.log_mass
 
+    def log_mgf(self, t: Any) -> Any:
+        t, centre = float(t), self.region.centre
+        logs = super().log_mgf(t)
+        slight = np.abs(logs - t * centre) < 1e-3  # then the logarithm of an integral has lost digits
+        if not np.any(slight):
+            return logs
+        growth = self.expect(lambda theta, centre: np.expm1(t * (theta - centre)), centre)
+        return np.where(slight & np.isfinite(growth), t * centre + np.log1p(growth), logs)[()]
+
     @property
     def log_mass(self) -> Any:
         """The log of the integral of exp(`log_density`)."""
@@ -103,7 +112,7 @@ class Continuous(Belief):
 
     def _quantiles(self, q: float) -> tuple[Any, Any]:
         """The least and the greatest q quantile, which differ where the density has a gap."""
-        blur = 1e-11 * min(q, 1 - q)
+        blur = 1e-9 * min(q, 1 - q)  # more than the error of a cumulative probability
         low, high = self.quantile(q - blur), self.quantile(q + blur)
         gap = high - low > 1e-5 * (self.quantile((1 + q) / 2) - self.quantile(q / 2))
         return np.where(gap, low, (low + high) / 2), np.where(gap, high, (low + high) / 2)

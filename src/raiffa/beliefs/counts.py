@@ -36,7 +36,7 @@ class Counts(Atoms):
     def _window(self, log_size: Function, depth: int = 0) -> tuple[Array, Array] | None:
         """Counts and their log probabilities, enough for the sum of probability times exp(log_size).
 
-        It is `None` if the terms have not died away within the limit.
+        It is `None` if the sum is infinite.
         """
         low, high = self.support
         with np.errstate(all="ignore"):
@@ -56,15 +56,22 @@ class Counts(Atoms):
                 if not (np.maximum(below, above) + np.log(length) > log_sum_exp(terms) + NEGLIGIBLE).any():
                     return counts, logs
                 reach *= 4
-        return None
+            # A sum is finite if its terms fall faster than 1 / count, as measured far beyond the mass.
+            far = np.reshape([1, 2], (2, *(1,) * max(depth, len(self.shape)))) * np.round(1e3 * reach)
+            far = np.where(np.isfinite(high), centre - far, centre + far)
+            logs = self.distribution.logpmf(far)
+            nearer, further = np.where(logs > -np.inf, logs + log_size(far), -np.inf)
+            if ((further > -np.inf) & ~(nearer - further > 1.001 * np.log(2))).any():
+                return None
+        raise RaiffaError(
+            f"{self} spreads over more than {MAX_TERMS:,} counts: use a continuous distribution, or draws"
+        )
 
     @cached_property
     def _bulk(self) -> tuple[Array, Array]:
         window = self._window(lambda counts: 0)
         if window is None:
-            raise RaiffaError(
-                f"{self} spreads over more than {MAX_TERMS:,} counts: use a continuous distribution, or draws"
-            )
+            raise RaiffaError(f"the probabilities of {self} fall too slowly to be summed: use draws")
         return window[0], np.exp(window[1] - log_sum_exp(window[1]))
 
     @property
@@ -97,10 +104,24 @@ class Counts(Atoms):
     def tilt(self, log_factor: Function, *arguments: Any, of: Any = None) -> Belief:
         window = self._widened(log_factor, arguments)
         if window is None:
-            raise RaiffaError(f"the posterior is improper, or spreads over more than {MAX_TERMS:,} counts")
+            raise RaiffaError("the posterior is improper: its sum is infinite")
         counts, logs = window
         even = Atoms(counts, np.full(len(counts), 1 / len(counts)))
         return even.tilt(lambda theta, *given: logs + log_factor(theta, *given), *arguments)
+
+    def _moment(self, name: str) -> Any:
+        """SciPy's, for its own families, which have formulas. For a user's family it truncates a sum."""
+        if type(getattr(self.distribution, "dist", None)).__module__ != "scipy.stats._discrete_distns":
+            return None
+        with np.errstate(all="ignore"):
+            value = self.distribution.stats(name)
+        return None if np.isnan(value).any() else value[()]
+
+    def mean(self) -> Any:
+        return super().mean() if (mean := self._moment("m")) is None else mean
+
+    def variance(self) -> Any:
+        return super().variance() if (variance := self._moment("v")) is None else variance
 
     def cdf(self, x: Any) -> Any:
         return self.distribution.cdf(x)

@@ -17,7 +17,7 @@ from raiffa.numeric.minima import Optimum
 from raiffa.numeric.summaries import averages
 from raiffa.numeric.summaries.matrix import EVERY, TILE, Matrix, NotFinite, as_blocks
 from raiffa.numeric.summaries.modes import modes
-from raiffa.numeric.summaries.quantiles import landmarks, quantiles
+from raiffa.numeric.summaries.quantiles import landmarks, nearby, quantiles
 from raiffa.numeric.summaries.windows import windows
 
 SMALL = 256  # cells, up to which the plain expressions of `Atoms` are as quick as tiles
@@ -204,6 +204,12 @@ class Draws(Atoms):
 
     def grid(self, count: int) -> Array:
         return super().grid(count) if self._plain else self.summary(landmarks, count=count)
+
+    def examples(self) -> Array:
+        return self.summary(lambda matrix: matrix.take(matrix.pilot(32)).T)
+
+    def beside(self, at: Any, count: int) -> Array:
+        return self.summary(nearby, at, count=count)
 
     def _column(self, name: Any) -> int:
         if self.names and name in self.names:

@@ -45,6 +45,8 @@ def estimate(
         raise RaiffaError(
             "give either files of draws, or --prior (with --model and --data, if there are data)"
         )
+    if var and not files:
+        raise RaiffaError("--var picks variables from files of draws, and --prior has only one: leave it out")
     with located("--loss"):
         criterion = read_loss(loss)
     allowed = _actions(actions)

@@ -9,7 +9,7 @@ from raiffa.errors import RaiffaError
 from raiffa.losses.base import Loss
 from raiffa.losses.search import search
 from raiffa.numeric.choice import ties
-from raiffa.numeric.exact import Array, array, floats, is_exact
+from raiffa.numeric.exact import Array, array, floats, is_exact, number
 from raiffa.numeric.minima import Optimum
 
 MAX_LISTED = 100_000  # actions in a list
@@ -42,6 +42,8 @@ def minimise(loss: Loss, belief: Belief, actions: Any = None) -> Choice:
     else:
         choice = _listed(loss, belief, actions)
     _refuse_missing(choice.optimum.low, loss, belief)
+    if actions is not None:
+        loss.check_restricted(belief, choice.optimum)
     return choice
 
 
@@ -56,7 +58,10 @@ def _refuse_missing(best: Any, loss: Loss, belief: Belief) -> None:
 
 
 def _bounds(low: Any, high: Any) -> tuple[float, float]:
-    low, high = -np.inf if low is None else float(low), np.inf if high is None else float(high)
+    low, high = (
+        float(end if isinstance(end, float) else far if end is None else number(end, "a bound in actions="))
+        for end, far in [(low, -np.inf), (high, np.inf)]
+    )
     if not low <= high:
         raise RaiffaError(f"actions=({low:g}, {high:g}) is empty: give the lower bound first")
     return low, high
@@ -79,7 +84,10 @@ def _whole(loss: Loss, belief: Belief, low: float, high: float) -> Optimum:
     if not loss.convex:
         grid = belief.grid(FEW)
         span = int(np.ptp(grid, axis=0).max()) + 3
-        near += [np.floor(grid[0]) + step for step in range(span)] if span <= FEW else list(np.round(grid))
+        if span <= FEW:
+            near += [np.floor(grid[0]) + step for step in range(span)]
+        else:  # where the loss jumps, the best whole number need not be next to the best of all
+            near += [*np.round(grid), *(near[0] + step for step in range(-FEW // 10, FEW // 10))]
     candidates = np.sort(np.clip(near, low, high), axis=0)
     return _least(candidates, np.array([loss.expected(belief, each) for each in candidates]))
 
@@ -90,6 +98,8 @@ def _listed(loss: Loss, belief: Belief, actions: Any) -> Choice:
             f"actions= takes bounds (low, high), int, a range, or a list of 1 to {MAX_LISTED:,} numbers"
         )
     listed = array(list(actions), "actions")
+    if listed.ndim != 1:
+        raise RaiffaError(f"actions= has shape {listed.shape}: give one list, which serves every quantity")
     trials = listed if is_exact(listed) and not belief.shape else floats(listed)
     losses = np.array([loss.expected(belief, action) for action in trials])
     return Choice(_least(trials.reshape(-1, *(1,) * len(belief.shape)), losses), listed, losses)

@@ -34,6 +34,9 @@ class Loss:
         """Every action of least expected loss, and that loss. An action that does not exist is NaN."""
         return search(self, belief)
 
+    def check_restricted(self, belief: Belief, best: Optimum) -> None:
+        """Refuse the `best` of some allowed actions, if this loss cannot rank them."""
+
     def why_none(self) -> str:
         """Why a belief may have no best action."""
         return "the expected loss is infinite or undefined for every action"

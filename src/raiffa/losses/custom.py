@@ -1,7 +1,9 @@
 """A user's own function as a loss."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -48,4 +50,11 @@ def as_loss(loss: Any) -> Loss:
         raise RaiffaError(
             f"the loss is {loss!r}: expected one from raiffa.losses, or a function (theta, action)"
         )
-    return loss if isinstance(loss, Loss) else Custom(loss)
+    if isinstance(loss, Loss):
+        return loss
+    try:
+        with suppress(ValueError):  # a built-in function may have no signature
+            signature(loss).bind("theta", "action")
+    except TypeError as error:
+        raise RaiffaError(f"the loss must be a function of (theta, action): {error}") from None
+    return Custom(loss)

@@ -9,9 +9,11 @@ import numpy as np
 from raiffa.beliefs.base import Belief
 from raiffa.beliefs.draws import Draws
 from raiffa.errors import RaiffaError
-from raiffa.numeric.choice import ties
-from raiffa.numeric.exact import Array
+from raiffa.losses.jumps import corners
+from raiffa.numeric.choice import TIE, choose, ties
+from raiffa.numeric.exact import Array, floats
 from raiffa.numeric.minima import Objective, Optimum, lowest
+from raiffa.numeric.summaries.matrix import stretches
 from raiffa.numeric.summaries.minimisers import minimisers
 
 if TYPE_CHECKING:
@@ -28,7 +30,22 @@ BEYOND = np.geomspace(0.25, 1e9, 17)  # more on each side, in units of its range
 
 def search(loss: "Loss", belief: Belief, low: float = -np.inf, high: float = np.inf) -> Optimum:
     """The actions of least expected loss between `low` and `high`."""
-    return _run(belief, loss, partial(_best, str(loss), low, high), SCAN // 4 if loss.convex else SCAN)
+    best = _run(belief, loss, partial(_best, str(loss), low, high), SCAN // 4 if loss.convex else SCAN)
+    if loss.convex or not np.isfinite(best.value).all():
+        return best
+    trials = corners(loss, belief, best, low, high)
+    values = [floats(loss.expected(belief, trials[some])) for some in stretches(len(trials), SCAN)]
+    return _improved(best, trials, np.concatenate(values)) if values else best
+
+
+def _improved(best: Optimum, trials: Array, values: Array) -> Optimum:
+    """The first of the best trials, in each case where it beats `best`."""
+    values = np.where(np.isfinite(values), values, np.inf)
+    with np.errstate(invalid="ignore"):
+        row = choose(values, 100 * np.abs(best.value))[None]  # a nudge alone wins nothing
+    action, value = (np.take_along_axis(each, row, axis=0)[0] for each in (trials, values))
+    better = value < best.value - TIE * np.abs(best.value)
+    return Optimum(*np.where(better, [action, action, value], best[:3])) if better.any() else best
 
 
 @singledispatch

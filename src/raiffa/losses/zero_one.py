@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from raiffa.beliefs.base import Belief
+from raiffa.errors import RaiffaError
 from raiffa.losses.base import Loss
 from raiffa.numeric.exact import floats, is_exact, positive
 from raiffa.numeric.minima import Optimum
@@ -42,6 +43,16 @@ class ZeroOne(Loss):
     def optimum(self, belief: Belief) -> Optimum:
         likeliest = belief.mode(self.tolerance)
         return likeliest._replace(value=1 - likeliest.value)
+
+    def check_restricted(self, belief: Belief, best: Optimum) -> None:
+        if self.tolerance:
+            return
+        mode = belief.mode()
+        if np.any((mode.value == 0) & ((best.low < mode.low) | (best.low > mode.high))):
+            raise RaiffaError(
+                "under 0-1 loss every allowed action is sure to miss a continuous quantity, so none is best: "
+                "give the loss a tolerance, such as 0.5 for whole numbers"
+            )
 
     def __str__(self) -> str:
         return f"0-1 loss (tolerance {show(self.tolerance)})" if self.tolerance else "0-1 loss"

@@ -49,11 +49,12 @@ def _total(function: Callable[..., Any]) -> Callable[..., Any]:
 
     def call(*arguments: Any) -> Any:
         try:
-            return function(*arguments)
+            value = function(*arguments)
         except (OverflowError, ZeroDivisionError):
             return np.inf
         except ValueError:
             return np.nan
+        return np.nan if isinstance(value, complex) else value  # as a negative number's root is, in Python
 
     return call
 

@@ -50,6 +50,13 @@ def neighbours(grid: Array, rows: Array) -> tuple[Array, Array]:
     )
 
 
+def nearest(cases: Array, at: Array, count: int) -> Array:
+    """The `count` distinct values on each side of `at` in each row of `cases`, as columns. Ends repeat."""
+    steps = np.arange(-count, count)
+    distinct = zip(map(np.unique, cases), at, strict=True)
+    return np.transpose([each.take(each.searchsorted(x) + steps, mode="clip") for each, x in distinct])
+
+
 def lowest(
     objective: Objective,
     grid: Array,

@@ -7,6 +7,7 @@ import numpy as np
 from raiffa.numeric.choice import TIE
 from raiffa.numeric.exact import Array
 from raiffa.numeric.kernels import repays
+from raiffa.numeric.minima import nearest
 from raiffa.numeric.summaries.matrix import TILE, WIDE, Matrix, read_only, stretches
 
 LONG = 4 * TILE  # draws, past which a column is read in stretches and never held whole
@@ -107,6 +108,13 @@ def landmarks(matrix: Matrix, count: int) -> Array:
         return scan(thinned(matrix, tile, np.linspace(0, 1, count // 2)))
 
     return matrix.each(work)
+
+
+def nearby(matrix: Matrix, at: Array, count: int) -> Array:
+    """The `count` distinct draws of some weight on each side of a point, in each column."""
+    held = slice(None) if matrix.weights is None else matrix.weights > 0
+    at = np.broadcast_to(at, matrix.columns)
+    return matrix.each(lambda tile, columns: nearest(tile[:, held], at[columns], count))
 
 
 def _distances(tile: Array, weights: Array | None, point: Array) -> Array:

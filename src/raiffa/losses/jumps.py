@@ -1,0 +1,77 @@
+"""The actions at which a loss jumps or has a cusp. A least expected loss often lies at one, unseen by a scan.
+
+A jump stays at one action, as a bulk discount does, or moves with theta, as a penalty for running out does.
+Then each draw makes a dip of its own. The loss at two values of theta tells which, whatever the belief.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from raiffa.beliefs.atoms import Atoms
+from raiffa.beliefs.base import Belief
+from raiffa.numeric.exact import Array, floats
+from raiffa.numeric.functions import evaluate
+from raiffa.numeric.minima import Optimum
+
+FIXED = 16  # jumps that are tried: the nearest to the best action so far
+MOVING = 4  # jumps that are followed as theta changes
+NEARBY = 64  # distinct draws on each side of the best action, at which a moving jump is tried
+NUDGE = 1e-13  # relative: just past a jump, however its place was rounded
+REACH = np.geomspace(1e-6, 1e3, 64)  # distances from theta that are searched, in units of its size
+
+
+def corners(loss: Callable[..., Any], belief: Belief, best: Optimum, low: float, high: float) -> Array:
+    """The allowed actions at and just past the jumps near `best`, down a first axis."""
+    seen, at = belief.examples(), floats(best.low)
+    inside = seen[(low < seen) & (seen < high)]  # the loss may not be defined for other actions
+    seen = inside if len(np.unique(inside)) > 1 else seen
+    thetas, size = (seen.min(), seen.max()), np.abs(seen).max() or 1.0
+    around = np.add.outer(thetas, size * np.concatenate([-REACH, [0], REACH]))
+    grid = np.unique(np.append(around, 0).clip(low, high))
+    least = 1e-10 * np.abs(best.value).max()
+    (first, sides), (second, others) = (_jumps(loss, theta, grid, least) for theta in thetas)
+    shared = np.abs(first[:, None] - second) <= NUDGE * (size + np.abs(second))
+    moves, moved = ~shared.any(axis=1), ~shared.any(axis=0)
+    places, leans = np.concatenate([first, second[moved]]), np.concatenate([sides, others[moved]])
+    closest = np.argsort(np.abs(np.subtract.outer(places, at)), axis=0)[:FIXED]
+    trials: list[tuple[Array, Any]] = [(_tidy(places, size)[closest], leans[closest])]
+    if isinstance(belief, Atoms) and moves.any():
+        lines = [(1.0, 0.0, -1), (1.0, 0.0, 1)]  # where the jumps cannot be paired, the draws themselves
+        if moves.sum() == moved.sum() <= MOVING:
+            slopes = _tidy((second[moved] - first[moves]) / np.ptp(thetas), 1e3)
+            offsets = _tidy(first[moves] - slopes * thetas[0], size)
+            lines = list(zip(slopes, offsets, sides[moves], strict=True))
+        trials += [(a * belief.beside((at - b) / a, NEARBY) + b, side) for a, b, side in lines if a]
+    nudged = [each + side * NUDGE * (size + np.abs(each)) for each, side in trials]
+    return np.concatenate([each for each, _ in trials] + nudged).clip(low, high)
+
+
+def _jumps(loss: Callable[..., Any], theta: float, grid: Array, least: float) -> tuple[Array, Array]:
+    """The places of the jumps, one at most in each cell of the grid, and the side on which the loss is lower.
+
+    Each round closes in 16-fold on a cell's largest second difference. That falls 256-fold where the loss is
+    smooth and 16-fold at a kink, but less at a cusp and not at all at a jump.
+    """
+    left, right, needed = grid[:-1], grid[1:], None
+    for _ in range(13):
+        points, cells = np.linspace(left, right, 33), np.arange(len(left))
+        values = evaluate(loss, theta, points)
+        with np.errstate(all="ignore"):
+            bends = np.nan_to_num(np.abs(np.diff(values, 2, axis=0)), posinf=0)
+            row, bend = bends.argmax(axis=0), bends.max(axis=0)
+            needed = (bend if needed is None else needed) / 8
+            kept = (bend > needed) & (bend > least + 1e-10 * np.abs(values[row + 1, cells]))
+        rises = values[row, cells] < values[row + 2, cells]
+        left, right, needed = points[row, cells][kept], points[row + 2, cells][kept], needed[kept]
+        if not kept.any():
+            break
+    fresh = np.diff(left, prepend=-np.inf) > NUDGE * (np.abs(left) + abs(theta))
+    return left[fresh], np.where(rises[kept], -1, 1)[fresh]
+
+
+def _tidy(values: Array, size: float) -> Array:
+    """The round numbers that these are, but for rounding errors."""
+    rounded = values.round(6)
+    return np.where(np.abs(values - rounded) <= NUDGE * (size + np.abs(values)), rounded, values)
