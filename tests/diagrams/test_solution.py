@@ -281,3 +281,8 @@ def test_a_policy_carries_over_by_the_names_of_states():
 
     policy = rf.solve(guess(["heads", "tails"])).policy
     assert rf.solve(guess(["tails", "heads"]), policy=policy).expected == 1
+
+
+def test_a_utility_is_named_as_the_cause_of_a_table_too_large():
+    with pytest.raises(RaiffaError, match="a utility needs a table of all totals"):
+        rf.solve(chain(50), utility=rf.utilities.Log(1000))

@@ -93,3 +93,14 @@ def test_a_long_search_moves_to_floats(monkeypatch):
 
 def test_a_tie_is_called_a_tie():
     assert "tie as things stand" in rf.sensitivity(Tree(Tree.decision("d", {"a": 3, "b": 3}))).headline()
+
+
+def test_the_curve_bends_under_a_utility():
+    bet = Diagram().chance("coin", ["win", "lose"], [0.5, 0.5]).decision("bet", ["yes", "no"])
+    bet.payoff("gain", [[9000, 0], [1500, 1500]], ["bet", "coin"])
+    result = rf.sensitivity(bet, of="P(coin = win)", utility=np.sqrt)
+    way = result.by_input["P(coin = win)"]
+    assert way.curve[0.75] == pytest.approx(9000 * 0.75**2)
+    assert way.switches[0].at == pytest.approx(math.sqrt(1 / 6))
+    *_, chart = rf.sensitivity(bet, of="gain(bet = no, coin = win)").charts()
+    assert chart.marks[-1].label == "switch at 7500"

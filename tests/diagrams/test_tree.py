@@ -142,3 +142,8 @@ def test_variables_change_through_but_and_never_in_place():
 def test_a_tree_that_starts_with_chance_says_to_wait():
     tree = Tree(Tree.chance("offer", {"made": ("1/2", launch().root), "none": (None, 0)}), launch().variables)
     assert rf.solve(tree).headline().startswith("Chance moves first")
+
+
+def test_nothing_is_rescaled_to_make_room_for_the_rest():
+    with pytest.raises(RaiffaError, match=r"sums to 1\.001"):
+        Tree(Tree.chance("c", {"a": ("0.501", 1), "b": ("0.5", 1), "rest": (None, 9)}))

@@ -152,7 +152,8 @@ class Question:
         network, tolerance = self.prepared(), tolerance_of(self.utility)
         if self.utility is None or (tolerance and (self.memory == "perfect" or not network.graph.decisions)):
             return self._optimise(network, tolerance)
-        parents, total = network.total_loss()
+        with located("unless it is exponential, under perfect recall, a utility needs a table of all totals"):
+            parents, total = network.total_loss()
         answers = []
 
         def fold(scores: Array) -> list[Number]:

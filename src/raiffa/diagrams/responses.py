@@ -99,7 +99,7 @@ class StagedSensitivity(Result):
         for name, each in islice(widest.items(), 3):
             curve = Line(list(each.curve), list(each.curve.values()), "best strategy", strong=True)
             guides = [
-                Guide(x=switch.at, label=f"switch at {float(switch.at):.3g}") for switch in each.switches
+                Guide(x=switch.at, label=f"switch at {_roughly(switch.at)}") for switch in each.switches
             ]
             yield Chart(
                 f"The optimum as {name} varies",
@@ -107,6 +107,10 @@ class StagedSensitivity(Result):
                 name,
                 self.measure,
             )
+
+
+def _roughly(value: Number) -> str:
+    return show(float(f"{float(value):.3g}"))
 
 
 def _in_words(policies: Mapping[str, str]) -> str:

@@ -150,8 +150,10 @@ def _named(inputs: Inputs, name: str) -> list[Input]:
 
 
 def _is_curved(model: _Model, each: Input) -> bool:
-    """A variable may enter any formula, and a utility bends a payoff."""
-    return each.kind == "variable" or (each.kind == "amount" and model.question.utility is not None)
+    """A variable may enter any formula, a utility bends any input, and evidence bends a probability."""
+    question = model.question
+    conditioned = each.kind == "probability" and bool(question.evidence)
+    return each.kind == "variable" or question.utility is not None or conditioned
 
 
 def _one_way(model: _Model, each: Input, ends: Any, swing: Number) -> OneWay:

@@ -268,6 +268,8 @@ def distribution(shares: list[Number], fork: Fork) -> list[Number]:
     given = [share for share in shares if share is not None]
     total = sum(given, _ZERO if not given else 0)
     if len(given) < len(shares):
+        if total > 1 + NOISE:
+            raise RaiffaError(f"its probability sums to {float(total):.8g} before the rest is shared out")
         rest = max(1 - total, 0 * total) / (len(shares) - len(given))
         shares, total = [rest if share is None else share for share in shares], max(total, 1)
     if min(shares) >= 0 and math.isclose(total, 1, rel_tol=NOISE):
