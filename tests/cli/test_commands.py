@@ -128,3 +128,9 @@ def test_without_a_prior_an_experiment_gets_its_minimax_rule(cli, tmp_path):
     )
     assert cli("solve", file, "--json").json["minimax with ball"]["guaranteed"] == 0.8
     assert "give a prior" in cli("solve", file, "--horizon", 3).err
+
+
+@pytest.mark.parametrize("line", ["P,30,70", "Likelihood,3,7"])
+def test_a_line_that_may_be_odds_is_not_taken_for_an_action(cli, tmp_path, line):
+    (tmp_path / "t.csv").write_text(f"Payoff,High,Low\nBuild,200,-50\nWait,20,10\n{line}\n")
+    assert "name it Probability" in cli("solve", tmp_path / "t.csv").err

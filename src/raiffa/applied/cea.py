@@ -148,7 +148,7 @@ class CostEffectiveness(Result):
         top = 2 * (wtp or 0) or 1.5 * max(self.icers.values(), default=0) or 2 * costs / (effects or 1) or 1
         switches = floats([icer for icer in self.icers.values() if icer < top])
         grid = np.unique(np.concatenate([np.linspace(0, top, CHART_POINTS), switches, switches * (1 + 1e-9)]))
-        guides: list[Mark] = [] if wtp is None else [Guide(x=wtp)]
+        guides: list[Mark] = [] if wtp is None else [Guide(x=wtp, label="willingness to pay")]
 
         def curves(values: Mapping[Any, Array]) -> list[Mark]:
             return [*(Line(grid, curve, str(name)) for name, curve in values.items()), *guides]

@@ -5,12 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from raiffa.cli.output import Encoding, Json, Report, Sheet, deliver
+from raiffa.cli.output import Encoding, Json, Report, Sheet, deliver, option
 from raiffa.errors import RaiffaError, located
-
-
-def _option(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text, show_default=False)
 
 
 def ab(
@@ -23,26 +19,24 @@ def ab(
     ],
     metric: Annotated[
         str | None,
-        _option("KIND", "conversions, counts (EVENTS/EXPOSURE) or revenue (ORDERS/VISITORS/REVENUE)."),
+        option("KIND", "conversions, counts (EVENTS/EXPOSURE) or revenue (ORDERS/VISITORS/REVENUE)."),
     ] = None,
-    prior: Annotated[str | None, _option("BELIEF", 'Such as "beta(5, 95)". Jeffreys\' by default.')] = None,
-    control: Annotated[str | None, _option("ARM", "The arm that lift is measured from.")] = None,
-    level: Annotated[str, _option("SHARE", "The probability of the lift's interval: 0.95.")] = "0.95",
-    value: Annotated[str | None, _option("AMOUNT", "What one conversion is worth.")] = None,
-    audience: Annotated[
-        str | None, _option("N", "The visitors still to come: ship, or keep testing?")
-    ] = None,
-    cost: Annotated[str | None, _option("AMOUNT", "The cost of testing on one more visitor.")] = None,
-    batch: Annotated[str | None, _option("N", "The visitors between two looks at the test.")] = None,
-    arm: Annotated[str | None, _option("COLUMN", "FILE's arms.")] = None,
-    successes: Annotated[str | None, _option("COLUMN", "FILE's conversions or orders.")] = None,
-    trials: Annotated[str | None, _option("COLUMN", "FILE's visitors, unless each row is one.")] = None,
-    events: Annotated[str | None, _option("COLUMN", "FILE's counts of events.")] = None,
+    prior: Annotated[str | None, option("BELIEF", 'Such as "beta(5, 95)". Jeffreys\' by default.')] = None,
+    control: Annotated[str | None, option("ARM", "The arm that lift is measured from.")] = None,
+    level: Annotated[str, option("SHARE", "The probability of the lift's interval: 0.95.")] = "0.95",
+    value: Annotated[str | None, option("AMOUNT", "What one conversion is worth.")] = None,
+    audience: Annotated[str | None, option("N", "The visitors still to come: ship, or keep testing?")] = None,
+    cost: Annotated[str | None, option("AMOUNT", "The cost of testing on one more visitor.")] = None,
+    batch: Annotated[str | None, option("N", "The visitors between two looks at the test.")] = None,
+    arm: Annotated[str | None, option("COLUMN", "FILE's arms.")] = None,
+    successes: Annotated[str | None, option("COLUMN", "FILE's conversions or orders.")] = None,
+    trials: Annotated[str | None, option("COLUMN", "FILE's visitors, unless each row is one.")] = None,
+    events: Annotated[str | None, option("COLUMN", "FILE's counts of events.")] = None,
     exposure: Annotated[
-        str | None, _option("COLUMN", "FILE's exposures, unless each row is a visitor.")
+        str | None, option("COLUMN", "FILE's exposures, unless each row is a visitor.")
     ] = None,
-    revenue: Annotated[str | None, _option("COLUMN", "FILE's revenue.")] = None,
-    squares: Annotated[str | None, _option("COLUMN", "FILE's sums of squared counts or revenues.")] = None,
+    revenue: Annotated[str | None, option("COLUMN", "FILE's revenue.")] = None,
+    squares: Annotated[str | None, option("COLUMN", "FILE's sums of squared counts or revenues.")] = None,
     sheet: Sheet = None,
     encoding: Encoding = None,
     json: Json = False,

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -19,6 +19,10 @@ Sheet = Annotated[str | None, typer.Option("--sheet", help="The sheet of a workb
 Encoding = Annotated[
     str | None, typer.Option("--encoding", help="The encoding of a text table, if it is misjudged.")
 ]
+
+
+def option(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text, show_default=False)
 
 
 def deliver(

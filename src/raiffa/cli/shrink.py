@@ -1,34 +1,28 @@
 """raiffa shrink."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from raiffa.cli.output import Encoding, Json, Report, Sheet, deliver
+from raiffa.cli.output import Encoding, Json, Report, Sheet, deliver, option
 from raiffa.errors import RaiffaError, located
-
-
-def _option(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text, show_default=False)
 
 
 def shrink(
     file: Annotated[Path, typer.Argument(help="A table with a row for each group.")],
     values: Annotated[
-        str | None, _option("COLUMN", "The means, or the counts of successes or events.")
+        str | None, option("COLUMN", "The means, or the counts of successes or events.")
     ] = None,
-    se: Annotated[str | None, _option("COLUMN", "The standard errors of means, or one number.")] = None,
-    trials: Annotated[str | None, _option("COLUMN", "The trials behind successes, or one number.")] = None,
-    exposure: Annotated[str | None, _option("COLUMN", "The exposure behind events, or one number.")] = None,
-    names: Annotated[str | None, _option("COLUMN", "The names of the groups.")] = None,
-    prior: Annotated[str, _option("KIND", "conjugate (the default) or nonparametric.")] = "conjugate",
-    loss: Annotated[
-        str, _option("LOSS", 'squared (the default), absolute, "quantile(0.1)", ...')
-    ] = "squared",
-    level: Annotated[str, _option("SHARE", "The probability of the intervals: 0.95 by default.")] = "0.95",
-    grid: Annotated[int | None, _option("N", "The points in a nonparametric prior's grid: 300.")] = None,
-    output: Annotated[Path | None, _option("FILE.csv", "Write the table back, with the results.")] = None,
+    se: Annotated[str | None, option("COLUMN", "The standard errors of means, or one number.")] = None,
+    trials: Annotated[str | None, option("COLUMN", "The trials behind successes, or one number.")] = None,
+    exposure: Annotated[str | None, option("COLUMN", "The exposure behind events, or one number.")] = None,
+    names: Annotated[str | None, option("COLUMN", "The names of the groups.")] = None,
+    prior: Annotated[str, option("KIND", "conjugate (the default) or nonparametric.")] = "conjugate",
+    loss: Annotated[str, option("LOSS", 'squared (the default), absolute, "quantile(0.1)", ...')] = "squared",
+    level: Annotated[str, option("SHARE", "The probability of the intervals: 0.95 by default.")] = "0.95",
+    grid: Annotated[int | None, option("N", "The points in a nonparametric prior's grid: 300.")] = None,
+    output: Annotated[Path | None, option("FILE.csv", "Write the table back, with the results.")] = None,
     sheet: Sheet = None,
     encoding: Encoding = None,
     json: Json = False,

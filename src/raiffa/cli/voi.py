@@ -1,42 +1,39 @@
 """raiffa voi."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from raiffa.cli.output import Encoding, Json, Report, Sheet, deliver
+from raiffa.cli.output import Encoding, Json, Report, Sheet, deliver, option
 from raiffa.errors import RaiffaError, located
 
 if TYPE_CHECKING:
     from raiffa.files.psa import Simulation
 
 
-def _option(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text, show_default=False)
-
-
 def voi(
     file: Annotated[
         Path | None, typer.Argument(help="Net benefits, with a column for each action; or heemod's table.")
     ] = None,
-    costs: Annotated[Path | None, _option("FILE", "Costs, with a column for each strategy.")] = None,
-    effects: Annotated[Path | None, _option("FILE", "Effects, in the same layout.")] = None,
-    wtp: Annotated[str | None, _option("AMOUNT", "The willingness to pay for a unit of effect.")] = None,
-    parameters: Annotated[Path | None, _option("FILE", "The model's inputs, in the same draws.")] = None,
-    group: Annotated[list[str] | None, _option("A,B", "Also value these together. Repeatable.")] = None,
+    costs: Annotated[Path | None, option("FILE", "Costs, with a column for each strategy.")] = None,
+    effects: Annotated[Path | None, option("FILE", "Effects, in the same layout.")] = None,
+    wtp: Annotated[str | None, option("AMOUNT", "The willingness to pay for a unit of effect.")] = None,
+    parameters: Annotated[Path | None, option("FILE", "The model's inputs, in the same draws.")] = None,
+    group: Annotated[list[str] | None, option("A,B", "Also value these together. Repeatable.")] = None,
     study: Annotated[
-        list[str] | None, _option("FAMILY", 'Value or size a study: "binomial(of=p, cost=500)". Repeatable.')
+        list[str] | None, option("FAMILY", 'Value or size a study: "binomial(of=p, cost=500)". Repeatable.')
     ] = None,
-    population: Annotated[str | None, _option("N", "The people affected: in all, or each year.")] = None,
-    years: Annotated[str | None, _option("N", "The years for which the decision holds.")] = None,
-    discount: Annotated[str | None, _option("RATE", "The yearly discount rate, such as 3.5%.")] = None,
-    actions: Annotated[str, _option("A,B", "FILE's net benefits. Its other columns are parameters.")] = "",
-    cost_columns: Annotated[str, _option("A,B", "FILE's costs, if it holds everything.")] = "",
-    effect_columns: Annotated[str, _option("A,B", "FILE's effects, in the same order.")] = "",
-    weights: Annotated[str | None, _option("COLUMN", "The column that weights the draws.")] = None,
+    population: Annotated[str | None, option("N", "The people affected: in all, or each year.")] = None,
+    years: Annotated[str | None, option("N", "The years for which the decision holds.")] = None,
+    discount: Annotated[str | None, option("RATE", "The yearly discount rate, such as 3.5%.")] = None,
+    actions: Annotated[str, option("A,B", "FILE's net benefits. Its other columns are parameters.")] = "",
+    cost_columns: Annotated[str, option("A,B", "FILE's costs, if it holds everything.")] = "",
+    effect_columns: Annotated[str, option("A,B", "FILE's effects, in the same order.")] = "",
+    weights: Annotated[str | None, option("COLUMN", "The column that weights the draws.")] = None,
     sense: Annotated[
-        str, _option("payoff|loss", "Whether FILE holds payoffs (the default) or losses.")
+        str, option("payoff|loss", "Whether FILE holds payoffs (the default) or losses.")
     ] = "payoff",
     seed: Annotated[int | None, typer.Option(min=0, help="The seed of simulated studies.")] = None,
     sheet: Sheet = None,
@@ -72,7 +69,12 @@ def _study(text: str) -> Any:
     from raiffa.files.notation import read_experiment
 
     with located("--study"):
-        return read_experiment(text)
+        study = read_experiment(text)
+        if not study.cost and not re.search(r"\bn\s*=|\(\s*\d", text):
+            raise RaiffaError(
+                f"{text} needs n=, to be valued at that size, or cost=, to be given its best size"
+            )
+        return study
 
 
 def _people(count: str | None, years: str | None, discount: str | None) -> float:
@@ -81,6 +83,7 @@ def _people(count: str | None, years: str | None, discount: str | None) -> float
 
     if (years and not count) or (discount and not years):
         raise RaiffaError("--discount needs --years, and --years needs --population, the people each year")
+    count = count and re.sub(r",(?=\d{3}\b)", "", count)  # people come whole, so a comma parts thousands
     return population(positive(count or 1, "--population"), years or 1, discount or 0)
 
 

@@ -113,8 +113,11 @@ def refuse_unnamed_chances(block: Block) -> None:
     for each in (block, block.T):
         for row in (each.rows[0], each.rows[-1]):
             shares, rest = each.values([row])[0], each.values(each.without([row]).rows)
-            if len(shares) > 1 and is_whole(shares) and (shares % 1).any() and (np.abs(rest) > 1).any():
+            fractions = is_whole(shares) and (shares % 1).any() and (np.abs(rest) > 1).any()
+            odds = hints_at_probability(each.name(row)) and (is_whole(shares, 10) or is_whole(shares, 100))
+            if len(shares) > 1 and (fractions or odds):
                 raise RaiffaError(
-                    f"{each.describe(row)} adds up to 1. If it holds the probabilities, name it Probability; "
+                    f"{each.describe(row)} adds up to {shares.sum():.3g}. "
+                    "If it holds the probabilities, name it Probability; "
                     "if not, move it between two others"
                 )
