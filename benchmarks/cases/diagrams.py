@@ -143,7 +143,7 @@ def trees(folder):
     yield Row("deep tree of 100,000: build and solve", partial(deep, 100_000), tenth, 1 / 12)
     tenth = {"one of 10,000": command("solve", files[10_000], "--json")}
     yield Row("tree of 100,000: command line", command("solve", files[100_000], "--json"), tenth, 1 / 12)
-    bare = {"importing NumPy and typer": python("import numpy, typer")}
+    bare = {"importing NumPy and click": python("import numpy, click")}
     yield Row("tree of 100: command line", command("solve", files[100]), bare, 0.5)
 
 

@@ -1,12 +1,15 @@
 """raiffa solve, estimate and example."""
 
 import json
+import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from worked import BALL, BOXES
 
-from raiffa import sequential
+from raiffa import evpi, load, sensitivity, sequential
 from raiffa.cli.example import examples
 
 approx = pytest.approx
@@ -134,3 +137,22 @@ def test_without_a_prior_an_experiment_gets_its_minimax_rule(cli, tmp_path):
 def test_a_line_that_may_be_odds_is_not_taken_for_an_action(cli, tmp_path, line):
     (tmp_path / "t.csv").write_text(f"Payoff,High,Low\nBuild,200,-50\nWait,20,10\n{line}\n")
     assert "name it Probability" in cli("solve", tmp_path / "t.csv").err
+
+
+def test_a_diagram_is_valued_and_varied(cli):
+    oil = load(EXAMPLES / "oil.toml")
+    assert cli("solve", EXAMPLES / "oil.toml", "--evpi", "--json").json == evpi(oil).to_dict()
+    assert cli("solve", EXAMPLES / "oil.toml", "--sensitivity", "--json").json == sensitivity(oil).to_dict()
+    assert "does not apply" in cli("solve", EXAMPLES / "oil.toml", "--of", "oil").err
+
+
+def test_an_interrupt_and_a_closed_pipe_are_quiet():
+    line = [sys.executable, "-c", "from raiffa.cli import run; run()"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([*line, "solve", "-"], **pipes) as waiting:
+        waiting.stdin.write(b"1," * 500_000)  # more than a pipe holds, so by now it is reading
+        waiting.send_signal(signal.SIGINT)
+        assert (waiting.communicate()[1], waiting.returncode) == (b"", 130)
+    with subprocess.Popen([*line, "solve", EXAMPLES / "boxes.toml"], **pipes) as printing:
+        printing.stdout.close()
+        assert printing.stderr.read() == b""

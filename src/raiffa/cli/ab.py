@@ -1,48 +1,59 @@
 """raiffa ab."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
-from raiffa.cli.output import Encoding, Json, Report, Sheet, deliver, option
+from raiffa.cli.output import deliver, delivers, option, reads_tables
 from raiffa.errors import RaiffaError, located
 
 
+@click.command()
+@click.argument("arms", nargs=-1, required=True, metavar="ARM=SUCCESSES/TRIALS... | FILE")
+@option("--metric", "KIND", "conversions, counts (EVENTS/EXPOSURE) or revenue (ORDERS/VISITORS/REVENUE).")
+@option("--prior", "BELIEF", 'Such as "beta(5, 95)". Jeffreys\' by default.')
+@option("--control", "ARM", "The arm that lift is measured from.")
+@option("--level", "SHARE", "The probability of the lift's interval: 0.95.", default="0.95")
+@option("--value", "AMOUNT", "What one conversion is worth.")
+@option("--audience", "N", "The visitors still to come: ship, or keep testing?")
+@option("--cost", "AMOUNT", "The cost of testing on one more visitor.")
+@option("--batch", "N", "The visitors between two looks at the test.")
+@option("--arm", "COLUMN", "FILE's arms.")
+@option("--successes", "COLUMN", "FILE's conversions or orders.")
+@option("--trials", "COLUMN", "FILE's visitors, unless each row is one.")
+@option("--events", "COLUMN", "FILE's counts of events.")
+@option("--exposure", "COLUMN", "FILE's exposures, unless each row is a visitor.")
+@option("--revenue", "COLUMN", "FILE's revenue.")
+@option("--squares", "COLUMN", "FILE's sums of squared counts or revenues.")
+@reads_tables
+@delivers
 def ab(
-    arms: Annotated[
-        list[str],
-        typer.Argument(
-            metavar="ARM=SUCCESSES/TRIALS... | FILE",
-            help="Such as A=120/2400 B=151/2410, or a table with a row for each arm or each visitor.",
-        ),
-    ],
-    metric: Annotated[
-        str | None,
-        option("KIND", "conversions, counts (EVENTS/EXPOSURE) or revenue (ORDERS/VISITORS/REVENUE)."),
-    ] = None,
-    prior: Annotated[str | None, option("BELIEF", 'Such as "beta(5, 95)". Jeffreys\' by default.')] = None,
-    control: Annotated[str | None, option("ARM", "The arm that lift is measured from.")] = None,
-    level: Annotated[str, option("SHARE", "The probability of the lift's interval: 0.95.")] = "0.95",
-    value: Annotated[str | None, option("AMOUNT", "What one conversion is worth.")] = None,
-    audience: Annotated[str | None, option("N", "The visitors still to come: ship, or keep testing?")] = None,
-    cost: Annotated[str | None, option("AMOUNT", "The cost of testing on one more visitor.")] = None,
-    batch: Annotated[str | None, option("N", "The visitors between two looks at the test.")] = None,
-    arm: Annotated[str | None, option("COLUMN", "FILE's arms.")] = None,
-    successes: Annotated[str | None, option("COLUMN", "FILE's conversions or orders.")] = None,
-    trials: Annotated[str | None, option("COLUMN", "FILE's visitors, unless each row is one.")] = None,
-    events: Annotated[str | None, option("COLUMN", "FILE's counts of events.")] = None,
-    exposure: Annotated[
-        str | None, option("COLUMN", "FILE's exposures, unless each row is a visitor.")
-    ] = None,
-    revenue: Annotated[str | None, option("COLUMN", "FILE's revenue.")] = None,
-    squares: Annotated[str | None, option("COLUMN", "FILE's sums of squared counts or revenues.")] = None,
-    sheet: Sheet = None,
-    encoding: Encoding = None,
-    json: Json = False,
-    report: Report = None,
+    arms: tuple[str, ...],
+    metric: str | None,
+    prior: str | None,
+    control: str | None,
+    level: str,
+    value: str | None,
+    audience: str | None,
+    cost: str | None,
+    batch: str | None,
+    arm: str | None,
+    successes: str | None,
+    trials: str | None,
+    events: str | None,
+    exposure: str | None,
+    revenue: str | None,
+    squares: str | None,
+    sheet: str | None,
+    encoding: str | None,
+    json: bool,
+    report: Path | None,
 ) -> None:
-    """Compare the arms of an A/B test, and say whether to ship or keep testing."""
+    """Compare the arms of an A/B test, and say whether to ship or keep testing.
+
+    The arms: such as A=120/2400 B=151/2410, or a table with a row for each arm or each visitor.
+    """
     from raiffa.applied.ab_test import ab_test
     from raiffa.files import groups
 

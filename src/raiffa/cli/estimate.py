@@ -1,43 +1,46 @@
 """raiffa estimate: Bayes estimates from draws, or from a prior and data."""
 
+import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from typer import Argument, Option
+import click
 
-from raiffa.cli import output
+from raiffa.cli.output import deliver, delivers, option, reads_tables, steps_option
 from raiffa.errors import RaiffaError, located
 
 
+@click.command()
+@click.argument("files", type=Path, nargs=-1)
+@option(
+    "--loss", "LOSS", 'squared, absolute, "linear(under=9, over=1)", "quantile(0.9)", ...', default="squared"
+)
+@option("--var", "NAME", "A variable or an element to estimate. May be repeated.", multiple=True)
+@option("--prior", "BELIEF", 'In place of files: a belief, such as "normal(100, sd=15)".')
+@option("--model", "FAMILY", 'How the data arise, such as "normal(sd=10)" or binomial.')
+@option("--data", "DATA", "The observations (112,118), or a count out of n (7/20).")
+@option("--actions", "ACTIONS", "Allow only: integers, a range 0..100, or a list 10,20,50.")
+@reads_tables
+@steps_option
+@delivers
 def estimate(
-    files: Annotated[
-        list[Path] | None, Argument(help="Draws: a table, CmdStan's chains, Parquet or netCDF.")
-    ] = None,
-    loss: Annotated[
-        str, Option(help='squared, absolute, "linear(under=9, over=1)", "quantile(0.9)", ...')
-    ] = "squared",
-    var: Annotated[
-        list[str] | None, Option(help="A variable or an element to estimate. May be repeated.")
-    ] = None,
-    prior: Annotated[
-        str | None, Option(help='In place of files: a belief, such as "normal(100, sd=15)".')
-    ] = None,
-    model: Annotated[
-        str | None, Option(help='How the data arise, such as "normal(sd=10)" or binomial.')
-    ] = None,
-    data: Annotated[
-        str | None, Option(help="The observations (112,118), or a count out of n (7/20).")
-    ] = None,
-    actions: Annotated[
-        str | None, Option(help="Allow only: integers, a range 0..100, or a list 10,20,50.")
-    ] = None,
-    sheet: output.Sheet = None,
-    encoding: output.Encoding = None,
-    steps: output.Steps = False,
-    json: output.Json = False,
-    report: output.Report = None,
+    files: tuple[Path, ...],
+    loss: str,
+    var: tuple[str, ...],
+    prior: str | None,
+    model: str | None,
+    data: str | None,
+    actions: str | None,
+    sheet: str | None,
+    encoding: str | None,
+    steps: bool,
+    json: bool,
+    report: Path | None,
 ) -> None:
-    """The best estimate under a loss, from posterior draws or from a prior and data."""
+    """The best estimate under a loss, from posterior draws or from a prior and data.
+
+    FILES: draws: a table, CmdStan's chains, Parquet or netCDF.
+    """
     from raiffa.analysis import estimate as question
     from raiffa.files.notation import read_loss
 
@@ -58,14 +61,12 @@ def estimate(
         result: Any = question.estimate(draws, criterion, allowed)
     else:
         result = _from_prior(str(prior), model, data, criterion, allowed)
-    output.deliver(result, json=json, report=report, sources=files or (), notes=notes, steps=steps)
+    deliver(result, json=json, report=report, sources=files or (), notes=notes, steps=steps)
 
 
-def _names(var: list[str] | None) -> list[str] | None:
+def _names(var: tuple[str, ...]) -> list[str] | None:
     """`--var a,b` names two variables, and `--var Z[1,2]` one."""
-    import re
-
-    return var and [name.strip() for each in var for name in re.split(r",(?![^\[]*\])", each)]
+    return [name.strip() for each in var for name in re.split(r",(?![^\[]*\])", each)] or None
 
 
 def _actions(text: str | None) -> Any:

@@ -3,9 +3,8 @@
 import re
 import sys
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument
+import click
 
 from raiffa.errors import unknown
 
@@ -20,8 +19,13 @@ def examples() -> dict[str, Path]:
     return {path.stem: path for path in paths}
 
 
-def example(name: Annotated[str | None, Argument(help="Print this example, to start from.")] = None) -> None:
-    """List the built-in examples, or print one: raiffa example boxes > boxes.toml."""
+@click.command()
+@click.argument("name", required=False)
+def example(name: str | None) -> None:
+    """List the built-in examples, or print one: raiffa example boxes > boxes.toml.
+
+    NAME: print this example, to start from.
+    """
     known = examples()
     if name is None:
         for each, path in known.items():

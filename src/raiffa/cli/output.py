@@ -3,26 +3,31 @@
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
 if TYPE_CHECKING:
     from raiffa.result import Result
 
-Json = Annotated[bool, typer.Option("--json", help="Print the result's fields as JSON, and nothing else.")]
-Report = Annotated[
-    Path | None, typer.Option("--report", metavar="FILE.html", help="Also write a self-contained web page.")
-]
-Steps = Annotated[bool, typer.Option("--steps", help="Show the working, as a textbook would.")]
-Sheet = Annotated[str | None, typer.Option("--sheet", help="The sheet of a workbook, by name or number.")]
-Encoding = Annotated[
-    str | None, typer.Option("--encoding", help="The encoding of a text table, if it is misjudged.")
-]
+
+def option(name: str, metavar: str, text: str, **settings: Any) -> Any:
+    return click.option(name, metavar=metavar, help=text, **settings)
 
 
-def option(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text, show_default=False)
+def reads_tables(command: Any) -> Any:
+    command = option("--encoding", "NAME", "The encoding of a text table, if it is misjudged.")(command)
+    return option("--sheet", "NAME", "The sheet of a workbook, by name or number.")(command)
+
+
+def delivers(command: Any) -> Any:
+    command = option("--report", "FILE.html", "Also write a self-contained web page.", type=Path)(command)
+    return click.option("--json", is_flag=True, help="Print the result's fields as JSON, and nothing else.")(
+        command
+    )
+
+
+steps_option = click.option("--steps", is_flag=True, help="Show the working, as a textbook would.")
 
 
 def deliver(

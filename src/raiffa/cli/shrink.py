@@ -1,34 +1,48 @@
 """raiffa shrink."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from raiffa.cli.output import Encoding, Json, Report, Sheet, deliver, option
+from raiffa.cli.output import deliver, delivers, option, reads_tables
 from raiffa.errors import RaiffaError, located
 
 
+@click.command()
+@click.argument("file", type=Path)
+@option("--values", "COLUMN", "The means, or the counts of successes or events.")
+@option("--se", "COLUMN", "The standard errors of means, or one number.")
+@option("--trials", "COLUMN", "The trials behind successes, or one number.")
+@option("--exposure", "COLUMN", "The exposure behind events, or one number.")
+@option("--names", "COLUMN", "The names of the groups.")
+@option("--prior", "KIND", "conjugate (the default) or nonparametric.", default="conjugate")
+@option("--loss", "LOSS", 'squared (the default), absolute, "quantile(0.1)", ...', default="squared")
+@option("--level", "SHARE", "The probability of the intervals: 0.95 by default.", default="0.95")
+@option("--grid", "N", "The points in a nonparametric prior's grid: 300.", type=int)
+@option("--output", "FILE.csv", "Write the table back, with the results.", type=Path)
+@reads_tables
+@delivers
 def shrink(
-    file: Annotated[Path, typer.Argument(help="A table with a row for each group.")],
-    values: Annotated[
-        str | None, option("COLUMN", "The means, or the counts of successes or events.")
-    ] = None,
-    se: Annotated[str | None, option("COLUMN", "The standard errors of means, or one number.")] = None,
-    trials: Annotated[str | None, option("COLUMN", "The trials behind successes, or one number.")] = None,
-    exposure: Annotated[str | None, option("COLUMN", "The exposure behind events, or one number.")] = None,
-    names: Annotated[str | None, option("COLUMN", "The names of the groups.")] = None,
-    prior: Annotated[str, option("KIND", "conjugate (the default) or nonparametric.")] = "conjugate",
-    loss: Annotated[str, option("LOSS", 'squared (the default), absolute, "quantile(0.1)", ...')] = "squared",
-    level: Annotated[str, option("SHARE", "The probability of the intervals: 0.95 by default.")] = "0.95",
-    grid: Annotated[int | None, option("N", "The points in a nonparametric prior's grid: 300.")] = None,
-    output: Annotated[Path | None, option("FILE.csv", "Write the table back, with the results.")] = None,
-    sheet: Sheet = None,
-    encoding: Encoding = None,
-    json: Json = False,
-    report: Report = None,
+    file: Path,
+    values: str | None,
+    se: str | None,
+    trials: str | None,
+    exposure: str | None,
+    names: str | None,
+    prior: str,
+    loss: str,
+    level: str,
+    grid: int | None,
+    output: Path | None,
+    sheet: str | None,
+    encoding: str | None,
+    json: bool,
+    report: Path | None,
 ) -> None:
-    """Estimate many groups at once, by empirical Bayes."""
+    """Estimate many groups at once, by empirical Bayes.
+
+    FILE: a table with a row for each group.
+    """
     from raiffa.applied.shrink import shrink
     from raiffa.files.groups import read_groups
     from raiffa.files.notation import read_loss

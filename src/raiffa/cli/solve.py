@@ -1,44 +1,60 @@
 """raiffa solve: a problem file, a spreadsheet, a diagram or a tree."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from typer import Argument, Option
+import click
 
-from raiffa.cli import output
+import raiffa
+from raiffa.cli.output import deliver, delivers, option, reads_tables, steps_option
 from raiffa.errors import RaiffaError, listing, located, unknown
 
 
+@click.command()
+@click.argument("file", type=Path)
+@option("--observe", "DATA", "Decide after this data: red,red or 112,118 or 2/71.")
+@option("--experiment", "NAME", "The experiment that was observed, if there are several.")
+@option("--horizon", "N", "Also plan sequential sampling, over this many runs at most.", type=int)
+@option("--sense", "payoff|loss", "What a spreadsheet holds.")
+@option("--utility", "UTILITY", 'An attitude to risk, such as "exponential(1000)".')
+@option("--optimism", "SHARE", "The Hurwicz criterion's weight on the best case.")
+@option("--aversion", "WEIGHT", "The mean-variance criterion's weight on risk.")
+@option("--form", "sd|variance|quadratic", "That criterion's form.")
+@option("--memory", "perfect|limited", "What a diagram's decisions recall.")
+@option("--order", "A,B", "The order of a diagram's decisions: test,drill.")
+@click.option("--evpi", is_flag=True, help="For a diagram or tree: value seeing its chance nodes.")
+@click.option("--sensitivity", is_flag=True, help="For a diagram or tree: vary its inputs, one at a time.")
+@option("--of", "NAME", "The node or input to value or vary. Repeatable.", multiple=True)
+@option("--before", "DECISION", "The decision before which --evpi sees it.")
+@reads_tables
+@steps_option
+@delivers
 def solve(
-    file: Annotated[
-        Path, Argument(help="TOML, CSV, xlsx, xls, ods, BIFXML, XDSL, NET or JSON. - is standard input.")
-    ],
-    observe: Annotated[str | None, Option(help="Decide after this data: red,red or 112,118 or 2/71.")] = None,
-    experiment: Annotated[
-        str | None, Option(help="The experiment that was observed, if there are several.")
-    ] = None,
-    horizon: Annotated[
-        int | None, Option(help="Also plan sequential sampling, over this many runs at most.")
-    ] = None,
-    sense: Annotated[str | None, Option(metavar="payoff|loss", help="What a spreadsheet holds.")] = None,
-    utility: Annotated[str | None, Option(help='An attitude to risk, such as "exponential(1000)".')] = None,
-    optimism: Annotated[str | None, Option(help="The Hurwicz criterion's weight on the best case.")] = None,
-    aversion: Annotated[str | None, Option(help="The mean-variance criterion's weight on risk.")] = None,
-    form: Annotated[
-        str | None, Option(metavar="sd|variance|quadratic", help="That criterion's form.")
-    ] = None,
-    memory: Annotated[
-        str | None, Option(metavar="perfect|limited", help="What a diagram's decisions recall.")
-    ] = None,
-    order: Annotated[str | None, Option(help="The order of a diagram's decisions: test,drill.")] = None,
-    sheet: output.Sheet = None,
-    encoding: output.Encoding = None,
-    steps: output.Steps = False,
-    json: output.Json = False,
-    report: output.Report = None,
+    file: Path,
+    observe: str | None,
+    experiment: str | None,
+    horizon: int | None,
+    sense: str | None,
+    utility: str | None,
+    optimism: str | None,
+    aversion: str | None,
+    form: str | None,
+    memory: str | None,
+    order: str | None,
+    evpi: bool,
+    sensitivity: bool,
+    of: tuple[str, ...],
+    before: str | None,
+    sheet: str | None,
+    encoding: str | None,
+    steps: bool,
+    json: bool,
+    report: Path | None,
 ) -> None:
-    """What to do, what it risks, and what more data is worth."""
-    from raiffa.analysis import solve as question
+    """What to do, what it risks, and what more data is worth.
+
+    FILE: TOML, CSV, xlsx, xls, ods, BIFXML, XDSL, NET or JSON. - is standard input.
+    """
     from raiffa.files.load import load
     from raiffa.files.reading import name_of
     from raiffa.problem import Problem
@@ -46,21 +62,27 @@ def solve(
     model = load(file, sense and sense.lower(), sheet, encoding)
     for_problems = _given(horizon=horizon, optimism=optimism, aversion=aversion, form=form)
     for_stages = _given(memory=memory, order=order and [name.strip() for name in order.split(",")])
+    follow_up = _given(evpi=evpi or None, sensitivity=sensitivity or None)
+    subject = _given(of=list(of) or None, before=before)
     attitude = {} if utility is None else {"utility": _utility(utility)}
     with located(name_of(file)):
         if not isinstance(model, Problem):
             _refuse(for_problems | _given(experiment=experiment), "a diagram or a tree")
-            result = question.solve(model, **for_stages, **attitude, **_evidence(observe))
+            _refuse({} if evpi else _given(before=before) if sensitivity else subject, "this question")
+            if len(follow_up) > 1:
+                raise RaiffaError("--evpi and --sensitivity are two questions: ask one at a time")
+            question = getattr(raiffa, next(iter(follow_up), "solve"))
+            result = question(model, **subject, **for_stages, **attitude, **_evidence(observe))
         else:
-            _refuse(for_stages, "a problem that is not a diagram")
+            _refuse(for_stages | follow_up | subject, "a problem that is not a diagram")
             _refuse(attitude if model.estimand else {}, "an estimation problem")
             problem = model.but(**attitude)
             if observe is None:
                 _refuse(_given(experiment=experiment), "a run without --observe")
-                result = question.solve(problem, **for_problems)
+                result = raiffa.solve(problem, **for_problems)
             else:
                 result = _after(problem, observe, experiment, for_problems)
-        output.deliver(result, json=json, report=report, sources=[file], notes=model.notes, steps=steps)
+        deliver(result, json=json, report=report, sources=[file], notes=model.notes, steps=steps)
 
 
 def _given(**options: Any) -> dict[str, Any]:

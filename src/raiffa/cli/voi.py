@@ -2,46 +2,62 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
-from raiffa.cli.output import Encoding, Json, Report, Sheet, deliver, option
+from raiffa.cli.output import deliver, delivers, option, reads_tables
 from raiffa.errors import RaiffaError, located
 
 if TYPE_CHECKING:
     from raiffa.files.psa import Simulation
 
 
+@click.command()
+@click.argument("file", type=Path, required=False)
+@option("--costs", "FILE", "Costs, with a column for each strategy.", type=Path)
+@option("--effects", "FILE", "Effects, in the same layout.", type=Path)
+@option("--wtp", "AMOUNT", "The willingness to pay for a unit of effect.")
+@option("--parameters", "FILE", "The model's inputs, in the same draws.", type=Path)
+@option("--group", "A,B", "Also value these together. Repeatable.", multiple=True)
+@option("--study", "FAMILY", 'Value or size a study: "binomial(of=p, cost=500)". Repeatable.', multiple=True)
+@option("--population", "N", "The people affected: in all, or each year.")
+@option("--years", "N", "The years for which the decision holds.")
+@option("--discount", "RATE", "The yearly discount rate, such as 3.5%.")
+@option("--actions", "A,B", "FILE's net benefits. Its other columns are parameters.", default="")
+@option("--cost-columns", "A,B", "FILE's costs, if it holds everything.", default="")
+@option("--effect-columns", "A,B", "FILE's effects, in the same order.", default="")
+@option("--weights", "COLUMN", "The column that weights the draws.")
+@option("--sense", "payoff|loss", "Whether FILE holds payoffs (the default) or losses.", default="payoff")
+@option("--seed", "N", "The seed of simulated studies.", type=click.IntRange(min=0))
+@reads_tables
+@delivers
 def voi(
-    file: Annotated[
-        Path | None, typer.Argument(help="Net benefits, with a column for each action; or heemod's table.")
-    ] = None,
-    costs: Annotated[Path | None, option("FILE", "Costs, with a column for each strategy.")] = None,
-    effects: Annotated[Path | None, option("FILE", "Effects, in the same layout.")] = None,
-    wtp: Annotated[str | None, option("AMOUNT", "The willingness to pay for a unit of effect.")] = None,
-    parameters: Annotated[Path | None, option("FILE", "The model's inputs, in the same draws.")] = None,
-    group: Annotated[list[str] | None, option("A,B", "Also value these together. Repeatable.")] = None,
-    study: Annotated[
-        list[str] | None, option("FAMILY", 'Value or size a study: "binomial(of=p, cost=500)". Repeatable.')
-    ] = None,
-    population: Annotated[str | None, option("N", "The people affected: in all, or each year.")] = None,
-    years: Annotated[str | None, option("N", "The years for which the decision holds.")] = None,
-    discount: Annotated[str | None, option("RATE", "The yearly discount rate, such as 3.5%.")] = None,
-    actions: Annotated[str, option("A,B", "FILE's net benefits. Its other columns are parameters.")] = "",
-    cost_columns: Annotated[str, option("A,B", "FILE's costs, if it holds everything.")] = "",
-    effect_columns: Annotated[str, option("A,B", "FILE's effects, in the same order.")] = "",
-    weights: Annotated[str | None, option("COLUMN", "The column that weights the draws.")] = None,
-    sense: Annotated[
-        str, option("payoff|loss", "Whether FILE holds payoffs (the default) or losses.")
-    ] = "payoff",
-    seed: Annotated[int | None, typer.Option(min=0, help="The seed of simulated studies.")] = None,
-    sheet: Sheet = None,
-    encoding: Encoding = None,
-    json: Json = False,
-    report: Report = None,
+    file: Path | None,
+    costs: Path | None,
+    effects: Path | None,
+    wtp: str | None,
+    parameters: Path | None,
+    group: tuple[str, ...],
+    study: tuple[str, ...],
+    population: str | None,
+    years: str | None,
+    discount: str | None,
+    actions: str,
+    cost_columns: str,
+    effect_columns: str,
+    weights: str | None,
+    sense: str,
+    seed: int | None,
+    sheet: str | None,
+    encoding: str | None,
+    json: bool,
+    report: Path | None,
 ) -> None:
-    """The value of information, from the draws of a simulation model."""
+    """The value of information, from the draws of a simulation model.
+
+    FILE: net benefits, with a column for each action; or heemod's table.
+    """
     from raiffa.applied.valuation import value_information
     from raiffa.files import psa
     from raiffa.files.tables import read_columns
@@ -71,9 +87,7 @@ def _study(text: str) -> Any:
     with located("--study"):
         study = read_experiment(text)
         if not study.cost and not re.search(r"\bn\s*=|\(\s*\d", text):
-            raise RaiffaError(
-                f"{text} needs n=, to be valued at that size, or cost=, to be given its best size"
-            )
+            raise RaiffaError(f"{text} needs n=, to be valued at that size, or cost=, to be sized")
         return study
 
 
