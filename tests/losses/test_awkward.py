@@ -8,7 +8,6 @@ from scipy import special, stats
 
 from raiffa import Density, Draws, RaiffaError, estimate, losses
 from raiffa.beliefs import counts
-from raiffa.cli.estimate import estimate as command
 from raiffa.losses.jumps import corners
 
 RNG = np.random.default_rng(0)
@@ -119,9 +118,8 @@ def test_mistakes_are_refused(loss, actions, cause):
         estimate(SIZES, loss, actions)
 
 
-def test_var_is_refused_without_draws():
-    with pytest.raises(RaiffaError, match="--var"):
-        command(prior="beta(1, 1)", var=["x"])
+def test_var_is_refused_without_draws(cli):
+    assert "--var" in cli("estimate", "--prior", "beta(1, 1)", "--var", "x").err
 
 
 @pytest.mark.parametrize("bounds", [(0, 100), (40, 60), (50, 50)])

@@ -52,7 +52,7 @@ class ConditionalLoss:
     The weights sum to 1.
     """
 
-    def __init__(self, loss: Array, weights: Array, columns: Array, rng: np.random.Generator) -> None:
+    def __init__(self, loss: Array, weights: Array, columns: Array, rng: "np.random.Generator") -> None:
         if (size := 1 / (weights @ weights)) < MIN_DRAWS - 0.5:
             raise RaiffaError(
                 f"these draws count as only {size:.3g} of equal weight, and regression needs {MIN_DRAWS}: "

@@ -102,7 +102,7 @@ class Design:
         """The log probability, or log density, of the outcome."""
         raise RaiffaError(f"{self} has no likelihood, so it can value a study but cannot update a belief")
 
-    def simulate(self, theta: Array, rng: np.random.Generator) -> Array:
+    def simulate(self, theta: Array, rng: "np.random.Generator") -> Array:
         """One outcome for each row of theta."""
         raise RaiffaError(f"{self} cannot be simulated, so it can update a belief but cannot value a study")
 

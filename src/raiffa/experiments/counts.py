@@ -86,7 +86,7 @@ class Binomial(Count):
             exact = revise_exactly(belief, self.table(belief.points, outcome[None]))
         return exact or super().revise(belief, outcome)
 
-    def simulate(self, theta: Array, rng: np.random.Generator) -> Array:
+    def simulate(self, theta: Array, rng: "np.random.Generator") -> Array:
         return rng.binomial(self.n, theta)
 
     def sampling(self, theta: Any) -> Belief:
@@ -130,7 +130,7 @@ class Poisson(Count):
     def _log_likelihood(self, theta: Array, outcome: Any) -> Array:
         return times_log(outcome, np.log(self.n * theta)) - self.n * theta - _log_gamma(outcome + 1)
 
-    def simulate(self, theta: Array, rng: np.random.Generator) -> Array:
+    def simulate(self, theta: Array, rng: "np.random.Generator") -> Array:
         return rng.poisson(self.n * theta)
 
     def sampling(self, theta: Any) -> Belief:
@@ -168,7 +168,7 @@ class NegativeBinomial(Count):
         orders = _log_gamma(self.n + outcome) - _log_gamma(self.n) - _log_gamma(outcome + 1)
         return self.n * np.log(theta) + times_log(outcome, np.log1p(-theta)) + orders
 
-    def simulate(self, theta: Array, rng: np.random.Generator) -> Array:
+    def simulate(self, theta: Array, rng: "np.random.Generator") -> Array:
         return rng.negative_binomial(self.n, theta)
 
     def sampling(self, theta: Any) -> Belief:

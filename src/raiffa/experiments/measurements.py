@@ -44,7 +44,7 @@ class Normal(Family):
         precision = self.n / self.sd**2
         return (np.log(precision / (2 * np.pi)) - precision * (outcome - theta) ** 2) / 2
 
-    def simulate(self, theta: Array, rng: np.random.Generator) -> Array:
+    def simulate(self, theta: Array, rng: "np.random.Generator") -> Array:
         return rng.normal(theta, self.sd / np.sqrt(self.n))
 
     def sampling(self, theta: Any) -> Belief:
@@ -79,7 +79,7 @@ class Scaled(Family):
         scaled = total * outcome / self.typical(theta)
         return total * np.log(scaled) - scaled - np.log(outcome) - gammaln(total)
 
-    def simulate(self, theta: Array, rng: np.random.Generator) -> Array:
+    def simulate(self, theta: Array, rng: "np.random.Generator") -> Array:
         return rng.gamma(self.n * self.shape, self.typical(theta) / (self.n * self.shape))
 
     def sampling(self, theta: Any) -> Belief:

@@ -57,7 +57,7 @@ class Multinomial(Several):
 
         return (times_log(outcome, log(theta)) - gammaln(outcome + 1)).sum(axis=-1) + gammaln(self.n + 1)
 
-    def simulate(self, theta: Array, rng: np.random.Generator) -> Array:
+    def simulate(self, theta: Array, rng: "np.random.Generator") -> Array:
         if theta.ndim < 2 or (theta < 0).any() or not np.allclose(theta.sum(axis=-1), 1, atol=1e-4):
             raise RaiffaError(
                 "the shares that a multinomial measures, named by of=, must sum to 1 in every draw"
@@ -91,7 +91,7 @@ class NormalMeanVariance(Several):
         squares = (self.n - 1) * sd**2 + self.n * (centre - mean) ** 2
         return -(self.n * np.log(2 * np.pi * variance) + squares / variance) / 2
 
-    def simulate(self, theta: Array, rng: np.random.Generator) -> Array:
+    def simulate(self, theta: Array, rng: "np.random.Generator") -> Array:
         mean, variance = theta.T
         spread = variance * rng.gamma((self.n - 1) / 2, 2, len(mean)) / max(self.n - 1, 1)
         return np.column_stack([rng.normal(mean, np.sqrt(variance / self.n)), np.sqrt(spread)])

@@ -89,7 +89,7 @@ class TwoArm(Design):
         control, treated = self.arms
         return (floats(self.arms) if self._paired else control * treated / max(self.n, 1)) / self.sd**2
 
-    def simulate(self, theta: Array, rng: np.random.Generator) -> Array:
+    def simulate(self, theta: Array, rng: "np.random.Generator") -> Array:
         expected = self._expected(theta)
         if self.sd is None:
             return rng.binomial(self.arms, expected)
@@ -136,11 +136,11 @@ class Simulator(Design):
         if not callable(self.function):
             raise RaiffaError("Simulator takes a function of the unknowns, n and a random generator")
 
-    def simulate(self, theta: Array, rng: np.random.Generator) -> Array:
+    def simulate(self, theta: Array, rng: "np.random.Generator") -> Array:
         step = max(32, BLOCK // max(self.n, 1))
         return np.concatenate([self._run(theta[i : i + step], rng) for i in range(0, len(theta), step)])
 
-    def _run(self, theta: Array, rng: np.random.Generator) -> Array:
+    def _run(self, theta: Array, rng: "np.random.Generator") -> Array:
         unknowns = np.atleast_2d(theta.T).copy()  # the function may write to them
         try:
             made = self.function(*unknowns, self.n, rng)

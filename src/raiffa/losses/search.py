@@ -10,7 +10,7 @@ from raiffa.beliefs.base import Belief
 from raiffa.beliefs.draws import Draws
 from raiffa.errors import RaiffaError
 from raiffa.losses.jumps import corners
-from raiffa.numeric.choice import TIE, choose, ties
+from raiffa.numeric.choice import TIE, choose
 from raiffa.numeric.exact import Array, floats
 from raiffa.numeric.minima import Objective, Optimum, lowest
 from raiffa.numeric.summaries.matrix import stretches
@@ -22,8 +22,6 @@ if TYPE_CHECKING:
 Search = Callable[..., Optimum]  # of the expected loss, and of points across the belief
 
 FEW = 500  # draws of one quantity, which are searched as a table is, and so have every tie listed
-ROUGH = 2e-6  # of a bracket: far inside any Monte Carlo error
-STEEPER = 8  # how much further a dip may fall between grid points than it rises to its neighbours
 SCAN = 64  # trial actions across the belief
 BEYOND = np.geomspace(0.25, 1e9, 17)  # more on each side, in units of its range: a loss may aim outside it
 
@@ -61,14 +59,14 @@ def _run_in_batches(draws: Draws, loss: "Loss", best: Search, count: int) -> Opt
         *draws.summary(
             minimisers,
             loss=getattr(loss, "function", loss),
-            search=partial(best, lowest=_lowest_of_many),
+            search=partial(best, rough=True),
             count=count,
         )
     )
 
 
 def _best(
-    name: str, low: float, high: float, expected: Objective, grid: Array, lowest: Search = lowest
+    name: str, low: float, high: float, expected: Objective, grid: Array, rough: bool = False
 ) -> Optimum:
     reach = np.multiply.outer(BEYOND, np.maximum(np.ptp(grid, axis=0), np.abs(grid[0]) * 1e-3 + 1e-300))
     grid = np.concatenate([grid[0] - reach[::-1], grid, grid[-1] + reach])
@@ -77,7 +75,7 @@ def _best(
         grid = np.concatenate(
             [grid, np.add.outer(np.linspace(low, high, SCAN // 2), np.zeros(grid.shape[1:]))]
         )
-    best = lowest(expected, np.sort(grid.clip(low, high), axis=0))
+    best = lowest(expected, np.sort(grid.clip(low, high), axis=0), rough=rough)
     runaway = ((best.low <= limits[0]) & (low == -np.inf)) | ((best.high >= limits[1]) & (high == np.inf))
     if (runaway & np.isfinite(best.value)).any():
         raise RaiffaError(
@@ -86,19 +84,3 @@ def _best(
         )
     missing = np.where(np.isfinite(best.value), 0, np.nan)
     return best._replace(low=best.low + missing, high=best.high + missing)
-
-
-def _lowest_of_many(expected: Objective, grid: Array) -> Optimum:
-    """`lowest`, in fewer trials: only the dips that could win, and no finer than draws can tell."""
-    return lowest(expected, grid, precision=ROUGH, scanned=_contenders(expected(grid)))
-
-
-def _contenders(scanned: Array) -> Array:
-    """The scan, with infinity for all but the dips that are low or steep enough to hide the minimum."""
-    scanned = np.where(np.isnan(scanned), np.inf, scanned)
-    padded = np.concatenate([scanned[:1], scanned, scanned[-1:]])
-    rise = np.maximum(padded[:-2], padded[2:]) - scanned
-    kept = (scanned <= np.minimum(padded[:-2], padded[2:])) & (
-        scanned - STEEPER * rise <= scanned.min(axis=0)
-    )
-    return np.where(kept | ties(scanned), scanned, np.inf)

@@ -201,6 +201,6 @@ def by_name(names: Any, values: Any) -> dict[Any, Any]:
     return dict(zip(names, cells, strict=True))
 
 
-def generator(rng: Any = None) -> np.random.Generator:
+def generator(rng: Any = None) -> "np.random.Generator":
     """The source of randomness for `rng=`: a seed, a generator, or by default a fixed seed."""
     return np.random.default_rng(SEED if rng is None else rng)

@@ -31,7 +31,8 @@ def locate(log_density: Callable[[Array], Array], grid: Array, peaks: int) -> tu
     """
     with np.errstate(all="ignore"):
         values = log_density(grid)
-        top, height, width = _climb(log_density, *neighbours(grid, dips(-values.round(7), peaks)))
+        beside = neighbours(grid, dips(-values.round(7), peaks))
+        top, height, width = _climb(log_density, *(np.take_along_axis(grid, rows, axis=0) for rows in beside))
         rungs = np.geomspace(0.25, 1e6, 30)[:, None, None] * width
         around = np.concatenate([top - rungs, top + rungs]).reshape(-1, grid.shape[1]).clip(grid[0], grid[-1])
         points = np.concatenate([grid, around])

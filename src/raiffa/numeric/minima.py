@@ -11,6 +11,8 @@ Objective = Callable[[Array], Array]  # elementwise, over (trials, *cases)
 
 GOLDEN = (3 - 5**0.5) / 2
 PRECISION = 1e-8  # of a minimiser, relative to the width of its first bracket
+ROUGH = 2e-6  # the same in a rough search: far inside any Monte Carlo error
+STEEPER = 8  # how much further a dip may fall between grid points than it rises to its neighbours
 DIPS = 4  # refined in each case
 
 
@@ -29,7 +31,8 @@ class Optimum(NamedTuple):
 
 def dips(values: Array, most: int) -> Array:
     """The rows of the lowest local minima in each column, the lowest first, repeated to fill."""
-    padded = np.pad(values, [(1, 1)] + [(0, 0)] * (values.ndim - 1), constant_values=np.inf)
+    wall = np.full((1, *values.shape[1:]), np.inf)
+    padded = np.concatenate([wall, values, wall])
     is_dip = (values < padded[:-2]) & (values <= padded[2:])
     if (is_dip & (values == padded[2:])).any():
         # A level stretch is a dip only if the values rise at its far end. Otherwise it is a step on a slope.
@@ -37,17 +40,16 @@ def dips(values: Array, most: int) -> Array:
         last = np.minimum.accumulate(np.where(values != padded[2:], index, len(values) - 1)[::-1])[::-1]
         is_dip &= values < np.take_along_axis(padded[2:], last, axis=0)
     count = int(np.clip(is_dip.sum(axis=0).max(), 1, most))
+    if count == 1:
+        return np.where(is_dip, values, np.inf).argmin(axis=0)[None]
     rows = np.argsort(np.where(is_dip, values, np.inf), axis=0, kind="stable")[:count]
     return np.where(np.take_along_axis(is_dip, rows, axis=0), rows, rows[0])
 
 
 def neighbours(grid: Array, rows: Array) -> tuple[Array, Array]:
-    """The nearest distinct grid points below and above the given rows, or the points themselves at an end."""
+    """The rows of the nearest distinct grid points below and above these, or of the points themselves."""
     at = np.take_along_axis(grid, rows, axis=0)[:, None]
-    below, above = (grid < at).sum(axis=1) - 1, (grid <= at).sum(axis=1)
-    return np.take_along_axis(grid, below.clip(0), 0), np.take_along_axis(
-        grid, above.clip(max=len(grid) - 1), 0
-    )
+    return ((grid < at).sum(axis=1) - 1).clip(0), (grid <= at).sum(axis=1).clip(max=len(grid) - 1)
 
 
 def nearest(cases: Array, at: Array, count: int) -> Array:
@@ -57,17 +59,11 @@ def nearest(cases: Array, at: Array, count: int) -> Array:
     return np.transpose([each.take(each.searchsorted(x) + steps, mode="clip") for each, x in distinct])
 
 
-def lowest(
-    objective: Objective,
-    grid: Array,
-    noise: float = 1e-13,
-    precision: float = PRECISION,
-    scanned: Array | None = None,
-) -> Optimum:
+def lowest(objective: Objective, grid: Array, noise: float = 1e-13, rough: bool = False) -> Optimum:
     """The global minimum of each case within its sorted `grid`, which runs down the first axis.
 
-    Values within `noise` of the least, relative to it, tie with it. A caller that has `scanned` the grid
-    may pass its values, with infinity wherever it need not be refined.
+    Values within `noise` of the least, relative to it, tie with it. A `rough` search takes fewer trials: it
+    stops sooner, and passes over dips that are too high and shallow to hide the minimum.
     """
 
     def finite(points: Array) -> Array:
@@ -75,27 +71,35 @@ def lowest(
         return np.where(np.isnan(values), np.inf, values)
 
     with np.errstate(all="ignore"):
-        scanned = finite(grid) if scanned is None else scanned
+        scanned = finite(grid)
         grid = np.broadcast_to(grid, scanned.shape)
         rows = dips(scanned, DIPS)
-        start, height = (np.take_along_axis(each, rows, axis=0) for each in (grid, scanned))
-        points, values = _brent(finite, *neighbours(grid, rows), start, height, precision)
+        trio = np.array([rows, *neighbours(grid, rows)])
+        if rough:
+            heights = np.take_along_axis(scanned[None], trio, axis=1)
+            hopeful = heights[0] - STEEPER * (heights[1:].max(axis=0) - heights[0]) <= heights[0, 0]
+            trio = np.where(hopeful, trio, trio[:, :1])[
+                :, : max(np.flatnonzero(hopeful.reshape(len(rows), -1).any(axis=1)), default=0) + 1
+            ]
+        start, heights = (np.take_along_axis(each[None], trio, axis=1) for each in (grid, scanned))
+        points, values = _brent(finite, start, heights, ROUGH if rough else PRECISION)
         least = values.min(axis=0)
         level = np.where(np.isfinite(least), least + noise * np.abs(least), least)
         best = np.where(values <= level, points, np.inf).min(axis=0)
-        low, high = _plateau(finite, grid, scanned, best, level)
+        low, high = _plateau(finite, grid, scanned, best, level, 18 if rough else 54)
     apart = 1e-4 * np.ptp(grid, axis=0)
     rivals = np.unique(points[(values <= level) & (points > high + apart)]) if grid.ndim == 1 else ()
     return Optimum(low, high, least, tuple(map(float, rivals)))
 
 
-def _brent(
-    objective: Objective, a: Array, b: Array, x: Array, fx: Array, precision: float
-) -> tuple[Array, Array]:
-    """Brent (1973), chapter 5: parabolas through the three best points, and golden sections as a guard."""
+def _brent(objective: Objective, start: Array, heights: Array, precision: float) -> tuple[Array, Array]:
+    """Brent (1973), chapter 5: parabolas through the three best points, and golden sections as a guard.
+
+    It starts from a point and the two that bracket it.
+    """
+    (x, a, b), (fx, fw, fv) = start, heights
     tolerance = precision * (b - a) + 4 * np.spacing(np.abs(x))
-    w, v, fw, fv = x, x, fx, fx
-    step = before = np.zeros_like(x)
+    w, v, step, before = a, b, b - a, b - a
     for _ in range(100):
         middle = (a + b) / 2
         active = (np.abs(x - middle) > 2 * tolerance - (b - a) / 2) & np.isfinite(fx)
@@ -123,7 +127,9 @@ def _brent(
     return x, fx
 
 
-def _plateau(objective: Objective, grid: Array, scanned: Array, best: Array, level: Array) -> tuple[Any, Any]:
+def _plateau(
+    objective: Objective, grid: Array, scanned: Array, best: Array, level: Array, steps: int
+) -> tuple[Any, Any]:
     """The ends of the flat stretch round each best point. Most are points, and cost two evaluations."""
     higher = scanned > level
     below = np.where(higher & (grid < best), grid, grid[0]).max(axis=0)
@@ -134,7 +140,9 @@ def _plateau(objective: Objective, grid: Array, scanned: Array, best: Array, lev
     flat &= np.isfinite(level)
     if not flat.any():
         return best, best
-    inner = boundary(lambda points: objective(points) <= level, np.array([best, best]), outer)
+    inner = boundary(
+        lambda points: objective(points) <= level, np.array([best, best]), np.where(flat, outer, best), steps
+    )
     usual = grid[len(grid) * 5 // 8] - grid[len(grid) * 3 // 8]
     flat &= inner[1] - inner[0] > 1e-6 * usual
     return np.where(flat, inner[0], best), np.where(flat, inner[1], best)

@@ -21,6 +21,7 @@ TOLERANCE = 1e-10  # of a panel's error, relative to the whole integral
 ERROR = 1e-8  # the relative error that results claim
 ORDER = 16
 RUNGS = 14
+FEW, PIECES = 24, 8  # so few panels are each cut into so many
 MAX_DEPTH = 120  # times that a panel may be split
 BLOCK = 256  # cases integrated together
 MAX_PANELS = 20_000  # for one case, beyond those that it starts with
@@ -157,15 +158,16 @@ def _refine(integrand: Integrand, region: Region, edges: Array, arguments: list[
         split &= (np.bincount(case, minlength=count) < most)[case]
         if not split.any():
             break
-        a, b, whose = left[split], right[split], case[split]
-        middle = _middle(a, b, origins[:, whose])
-        a, b, whose = np.concatenate([a, middle]), np.concatenate([middle, b]), np.tile(whose, 2)
-        halves = measure(a, b, whose)
-        _forgive_noise(sums[..., split], halves)
+        # A round has a fixed cost, so a few panels are cut finely, to close in on a kink in fewer rounds.
+        pieces = PIECES if split.sum() <= FEW else 2
+        cuts = _cuts(left[split], right[split], origins[:, case[split]], pieces)
+        a, b, whose = cuts[:-1].ravel(), cuts[1:].ravel(), np.tile(case[split], pieces)
+        parts = measure(a, b, whose)
+        _forgive_noise(sums[..., split], parts, pieces)
         left, right = np.concatenate([left[~split], a]), np.concatenate([right[~split], b])
         case, sums = (
             np.concatenate([case[~split], whose]),
-            np.concatenate([sums[..., ~split], halves], axis=2),
+            np.concatenate([sums[..., ~split], parts], axis=2),
         )
     # A panel that never settled holds a pole.
     values = np.where(sums[2] > 1e-4 * scale[:, case], np.nan, sums[0])
@@ -173,21 +175,24 @@ def _refine(integrand: Integrand, region: Region, edges: Array, arguments: list[
     return Panels(left, right, case, values, ends, tails)
 
 
-def _middle(left: Array, right: Array, origins: Array) -> Array:
-    """Where to split: halfway, or at the geometric mean where the distance from an end varies widely."""
-    middle = (left + right) / 2
+def _cuts(left: Array, right: Array, origins: Array, pieces: int) -> Array:
+    """The edges of equal pieces, or of geometric ones where the distance from an end varies widely."""
+    shares = np.arange(pieces + 1)[:, None] / pieces
+    cuts = left + shares * (right - left)
     for origin in origins:
         ratio = (right - origin) / (left - origin)
         wide = np.isfinite(ratio) & (ratio > 0) & ((ratio > 8) | (ratio < 1 / 8))
-        middle = np.where(wide, origin + (left - origin) * np.sqrt(ratio), middle)
-    return middle
+        if wide.any():
+            cuts = np.where(wide, origin + (left - origin) * ratio**shares, cuts)
+    cuts[0], cuts[-1] = left, right
+    return cuts
 
 
-def _forgive_noise(whole: Array, halves: Array) -> None:
-    """Zero the errors that splitting cannot lower. Rounding noise stays in both halves; a kink, in one."""
-    errors = halves[2].reshape(len(halves[2]), 2, -1)
-    noise = (errors.min(axis=1) > whole[2] / 32) & (errors.sum(axis=1) < 1e-6 * whole[1])
-    halves[2][np.tile(noise, 2)] = 0
+def _forgive_noise(whole: Array, parts: Array, pieces: int) -> None:
+    """Zero the errors that splitting cannot lower. Rounding noise stays in most pieces; a kink, in one."""
+    errors = np.sort(parts[2].reshape(len(parts[2]), pieces, -1), axis=1)
+    noise = (errors[:, (pieces - 1) // 2] > whole[2] / (16 * pieces)) & (errors.sum(axis=1) < 1e-6 * whole[1])
+    parts[2][np.tile(noise, pieces)] = 0
 
 
 def _tails(last: Array, inner: Array, last_distance: Array, inner_distance: Array, scale: Array) -> Array:
@@ -203,7 +208,7 @@ def _tails(last: Array, inner: Array, last_distance: Array, inner_distance: Arra
 def features(integrand: Integrand, region: Region) -> Array:
     """Edges that pin down what the region's own landmarks did not resolve, in one case.
 
-    They belong to the narrowest panel in each run of panels that had to be split.
+    They belong to the narrowest panels in each run of panels that had to be split.
     """
     (panels,) = partitions(integrand, region)
     order = np.argsort(panels.left)
@@ -211,7 +216,8 @@ def features(integrand: Integrand, region: Region) -> Array:
     split = ~(np.isin(left, marks) & np.isin(right, marks)) & (marks.min() <= left) & (right <= marks.max())
     width = np.pad(right - left, 1, constant_values=np.inf)
     narrowest = split & (width[1:-1] < 0.9 * width[:-2]) & (width[1:-1] <= 1.1 * width[2:])
-    return np.concatenate([left[narrowest], right[narrowest]])
+    siblings = np.add.outer(np.flatnonzero(narrowest), np.arange(PIECES)).clip(max=len(left) - 1)
+    return np.concatenate([left[narrowest], right[siblings].ravel()])
 
 
 def rule(integrand: Integrand, region: Region, density: Callable[[Array], Array]) -> tuple[Array, Array]:

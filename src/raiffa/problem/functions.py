@@ -118,7 +118,10 @@ class Functions(Stakes):
                 [loss, regret, *([problem.utility.relative(-loss, -usual)] if problem.utility else [])]
             )
 
-        points, weights = belief.nodes(rows, breaks)
+        lines = self.lines(n)
+        if lines is not None:  # then the only kinks are where the best action changes
+            breaks = np.concatenate([breaks, _crossings(lines)])
+        points, weights = belief.nodes(rows, breaks, smooth=lines is not None)
         loss = losses(points)
         kept = np.isfinite(loss).all(axis=0)
         if problem.utility:  # nor need a utility be defined there
@@ -133,6 +136,12 @@ class Functions(Stakes):
         yield f"The prior: {problem.belief}."
         title = str(self.sense) if self.origin is None else f"regret, from each action's {self.sense}"
         yield Table("", ["action", title], [self.actions, [payoff.text for payoff in self.payoffs]])
+
+
+def _crossings(lines: Array) -> Array:
+    """Where two lines cross, of those that are next to each other in slope."""
+    intercepts, slopes = np.diff(lines[np.argsort(lines[:, 1])], axis=0).T
+    return -intercepts[slopes > 0] / slopes[slopes > 0]
 
 
 def _sobol(belief: Joint, rng: Any = None) -> dict[Any, Array]:

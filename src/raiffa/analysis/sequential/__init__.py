@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from raiffa.analysis.decide import as_problem, decide
+import numpy as np
+
+from raiffa.analysis.decide import as_problem
 from raiffa.analysis.information import evpi
 from raiffa.analysis.preposterior import Reweighting, provider, require_tractable
 from raiffa.analysis.sequential.induction import induct
@@ -38,15 +40,15 @@ def sequential(problem: Problem, experiment: Any, horizon: int | None = None) ->
     require_tractable(problem, step, "a sequential plan")
     if not step.n:
         raise RaiffaError("each run of a sequential plan needs at least one observation, and n is 0")
-    before = problem.scenarios()
-    now = decide(problem).losses.min()
+    seam = provider(problem, step, exact=False)
+    now = seam.loss(step.resize(0), np.zeros(1, dtype=int))[:, 0]
     limits = [whole(horizon, "the horizon")] if horizon is not None else []
     limits += [int((step.max_n - problem.n) // step.n)] if step.max_n is not None else []
-    margin = 10 * TIE * (before.scale or abs(float(now)))
+    margin = 10 * TIE * float(np.sort(np.abs(now))[:2].max())  # an absurd penalty must not set the scale
     if not limits:
         return _open_ended(problem, step, margin)
     runs = min(limits)
-    path = walk(provider(problem, step, exact=False), step, runs) if runs <= MAX_HORIZON else None
+    path = walk(seam, step, runs) if runs <= MAX_HORIZON else None
     if path is None or path.work(runs) > MAX_WORK:
         if horizon is None and step.cost and not problem.stakes.counts:
             return _open_ended(problem, step, margin, runs)
@@ -54,7 +56,8 @@ def sequential(problem: Problem, experiment: Any, horizon: int | None = None) ->
             f"a horizon of {runs:,} runs is past the limit ({MAX_HORIZON:,} runs, {MAX_WORK:.0e} steps): "
             "shorten it, or sample in batches with a larger n"
         )
-    if step.discrete and is_exact(now, step.price) and affordable(4 * path.work(runs) * len(before.weights)):
+    exact = step.discrete and problem.states is not None and is_exact(now, step.price)
+    if exact and affordable(4 * path.work(runs) * len(problem.states or ())):
         path, margin = walk(provider(problem, step), step, runs), 0
     return Plan(problem, step, path, induct(path, runs, margin), margin)
 

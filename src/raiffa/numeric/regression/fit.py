@@ -59,7 +59,7 @@ class Predictors:
     [2.0]
     """
 
-    def __init__(self, columns: Array, weights: Array, rng: np.random.Generator) -> None:
+    def __init__(self, columns: Array, weights: Array, rng: "np.random.Generator") -> None:
         self.weights = weights
         self.sample, self.sample_weights = _sample(weights, rng)
         sampled = columns.take(self.sample, axis=1)
@@ -182,7 +182,7 @@ def _inverse(gram: Array) -> Array:
     return np.linalg.inv(gram * scale * scale[:, None] + 1e-13 * np.eye(len(gram))) * scale * scale[:, None]
 
 
-def _sample(weights: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+def _sample(weights: Array, rng: "np.random.Generator") -> tuple[Array, Array]:
     """About SAMPLE draws that stand for all, and their weights. The heavier a draw, the likelier it is."""
     rows = np.flatnonzero(weights > 1e-12 * weights.max())
     if len(rows) <= SAMPLE:

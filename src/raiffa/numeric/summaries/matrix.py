@@ -226,4 +226,4 @@ class Matrix:
 
 # glibc maps and unmaps each block of a tile's size, page fault by page fault, until it has seen a larger
 # one freed (mallopt(3), M_MMAP_THRESHOLD). This block is never touched, so it costs no memory.
-np.empty(8 * TILE)
+np.empty(48 * TILE)

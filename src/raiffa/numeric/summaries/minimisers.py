@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from raiffa.numeric.choice import ties
+from raiffa.numeric.choice import TIE
 from raiffa.numeric.exact import Array
 from raiffa.numeric.functions import evaluate
 from raiffa.numeric.kernels import COMPILING, LOADING, repays
@@ -71,27 +71,27 @@ class _Trials:
         return total / count if weights is None else total
 
     def _scanned(self, grid: Array) -> Array:
-        """Rough values, made exact in and beside their lowest dips until those no longer move.
+        """Exact values downhill from each dip of the rough ones, and along any flat; infinity elsewhere.
 
         So rough values only ever say where to look: each bracket that the search refines is a true one.
         """
-        values = self.totals(self.thin, MASSES, grid)
-        rough, wanted = np.ones(grid.shape, dtype=bool), np.zeros(grid.shape, dtype=bool)
-        fresh = np.diff(grid, axis=0, prepend=np.nan) != 0
-        rank, columns = fresh.cumsum(axis=0), np.arange(grid.shape[1])
-        first = np.maximum.accumulate(np.where(fresh, np.arange(len(grid))[:, None], 0))
-        while True:
-            values[np.isnan(values)] = np.inf
-            for rows in dips(values, DIPS):
-                wanted |= np.abs(rank - rank[rows, columns]) <= 1
-            level = ~rough & ties(values)  # a flat stretch is followed to its ends
-            ends = np.where(level, rank, np.nan)
-            wanted |= (np.fmin.reduce(ends) - 1 <= rank) & (rank <= np.fmax.reduce(ends) + 1)
-            wanted &= rough
-            if not wanted.any():
-                return values
-            exact = self._exact(np.where(wanted & fresh, grid, np.nan))
-            values, rough = np.where(wanted, exact[first, columns], values), rough & ~wanted
+        rough = self.totals(self.thin, MASSES, grid)
+        rows = dips(np.where(np.isnan(rough), np.inf, rough), DIPS)
+        known, wanted = np.zeros((2, *grid.shape), dtype=bool)
+        for step in (-1, 0, 1):
+            np.put_along_axis(wanted, (rows + step).clip(0, len(grid) - 1), True, axis=0)
+        values = np.full(grid.shape, np.nan)
+        while wanted.any():
+            band = slice(*np.flatnonzero(wanted.any(axis=1))[[0, -1]] + [0, 1])
+            np.copyto(
+                values[band], self._exact(np.where(wanted[band], grid[band], np.nan)), where=wanted[band]
+            )
+            known |= wanted
+            rises, slack = np.diff(values, axis=0), TIE * np.abs(np.fmin.reduce(values))
+            wanted[:2], wanted[2:] = False, rises[:-1] <= slack
+            wanted[:-2] |= rises[1:] >= -slack
+            wanted &= ~known
+        return np.where(np.isnan(values), np.inf, values)
 
 
 def _summation(matrix: Matrix, loss: Callable[..., Any]) -> Totals:

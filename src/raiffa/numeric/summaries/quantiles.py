@@ -13,6 +13,7 @@ from raiffa.numeric.summaries.matrix import TILE, WIDE, Matrix, read_only, stret
 LONG = 4 * TILE  # draws, past which a column is read in stretches and never held whole
 SHORT = 128  # draws, up to which NumPy sorts as quickly as it selects
 SELECTING, WEIGHING = 3e-9, 20e-9  # seconds per cell that the kernel saves, without and with weights
+SAMPLE = 1024  # draws that show the shape of a column
 MARGIN = 4  # standard errors either side, in a bracket that is drawn from a sample
 
 
@@ -89,10 +90,17 @@ def at_levels(tile: Array, weights: Array | None, levels: Array) -> Array:
 
 
 def thinned(matrix: Matrix, tile: Array, levels: Array) -> Array:
-    """Each column's quantiles at the same rising levels. Those of a long column are from a sample of it."""
-    if matrix.rows <= LONG:
+    """Each column's quantiles at the same rising levels. In a long column they are those of a sample of it.
+
+    The extremes are always exact.
+    """
+    count = max(SAMPLE, min(matrix.rows // 16, TILE))
+    if matrix.rows <= 2 * count:
         return at_levels(tile, matrix.weights, levels[:, None])
-    return at_levels(tile[:, matrix.pilot(TILE)], None, levels[:, None])
+    sample = tile.take(matrix.pilot(count), axis=1)
+    held = tile if matrix.weights is None else tile[:, matrix.weights > 0]
+    sample[:, 0], sample[:, -1] = held.min(axis=1), held.max(axis=1)
+    return at_levels(sample, None, levels[:, None])
 
 
 def scan(by_mass: Array) -> Array:
