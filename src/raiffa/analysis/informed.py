@@ -91,7 +91,12 @@ class Informed(Result):
                 lines = [
                     Line(x, each.pdf(x), name, strong=name == "posterior") for name, each in proper.items()
                 ]
-                yield Chart("The belief, before and after the data", lines, "theta", "density")
+                yield Chart(
+                    "The belief, before and after the data",
+                    lines,
+                    str(next(iter(beliefs["prior"].names), "theta")),
+                    "density",
+                )
                 yield from (chart for chart in self.answer.charts() if chart.y_label != "density")
                 return
         yield from self.answer.charts()

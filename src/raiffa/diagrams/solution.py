@@ -20,6 +20,7 @@ from raiffa.diagrams.tree import Tree
 from raiffa.diagrams.walk import Walk, walk
 from raiffa.errors import listing
 from raiffa.numeric.choice import Sense, ties
+from raiffa.numeric.collector import uncollected
 from raiffa.numeric.exact import Array, Number, by_name, public
 from raiffa.result import Accuracy, Block, Result, Table, frozen, show, spell
 from raiffa.result.charts import Chart
@@ -311,6 +312,7 @@ def _solve_diagram(
     return DiagramSolution.of(Question.of(model, memory, order, **terms), rng)
 
 
+@uncollected()
 def _solve_tree(model: Tree, memory: str = "perfect", order: Any = None, **terms: Any) -> TreeSolution:
     return TreeSolution.of(TreeQuestion.of(model, memory, order, **terms))
 

@@ -15,6 +15,7 @@ from raiffa.errors import RaiffaError, distinct, unknown
 from raiffa.expressions import Allowance, Definition, Expression, define, parse, parse_definitions
 from raiffa.expressions.definitions import MAX_WORK
 from raiffa.numeric.choice import Sense
+from raiffa.numeric.collector import uncollected
 from raiffa.numeric.exact import Number, affordable, number
 from raiffa.numeric.probabilities import NOISE, probabilities
 from raiffa.utilities import as_utility
@@ -136,6 +137,7 @@ class Tree:
     Fraction(60, 1)
     """
 
+    @uncollected()
     def __init__(
         self, root: Fork, variables: Any = (), title: str = "", sense: str = "payoff", utility: Any = None
     ) -> None:

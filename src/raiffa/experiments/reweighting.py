@@ -23,14 +23,15 @@ def posteriors(
     prior = log(weights)[:, None]
     ordered = len(theta) > MANY and hasattr(experiment, "around") and (np.diff(floats(theta)) >= 0).all()
     order = np.argsort(outcomes, kind="stable")
-    size = max(CELLS // len(theta), 64 if ordered else 1)
+    size = max(CELLS // len(theta), 32 if ordered else 1)
+    stride = 8 if len(theta) > 40 * MANY and weights.min() > 0 else 1  # so many are close to their neighbours
     for start in range(0, len(order), size):
         block, states = order[start : start + size], slice(None)
         if ordered:
             # The posterior moves one way with the outcome, so the block's two ends bound the rest.
-            ends = prior + experiment.log_table(theta, outcomes[block[[0, -1]]])
+            ends = prior[::stride] + experiment.log_table(theta[::stride], outcomes[block[[0, -1]]])
             live = np.flatnonzero((ends >= ends.max(axis=0) - REACH).any(axis=1))
-            states = slice(live[0], live[-1] + 1)
+            states = slice(max(live[0] - 1, 0) * stride, (live[-1] + 2) * stride)
         joint = prior[states] + experiment.log_table(theta[states], outcomes[block])
         top = joint.max(axis=0)
         if np.isneginf(top).any():

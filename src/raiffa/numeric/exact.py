@@ -21,6 +21,8 @@ from raiffa.errors import RaiffaError
 Array: TypeAlias = NDArray[Any]
 Number: TypeAlias = Any  # a Fraction or a float
 
+_FLOATS = (float, np.floating)
+
 MAX_DIGITS = 1000  # characters in one written number
 EXACT_WORK = 100_000  # operations on small fractions: about a third of a second
 SEED = 1961  # the default of every `rng=`
@@ -51,11 +53,20 @@ def number(value: Any, place: str = "the value") -> Number:
     >>> number("25%"), number("1/3"), number(0.5)
     (Fraction(1, 4), Fraction(1, 3), 0.5)
     """
-    if isinstance(value, float | np.floating):
+    if isinstance(value, _FLOATS):
         if not math.isfinite(value):
             raise RaiffaError(f"{place} is {value}, not a finite number")
         return float(value)
-    if isinstance(value, Integral | np.bool_):
+    if type(value) is fractions.Fraction and type(value.numerator) is type(value.denominator) is int:
+        exact = value
+    elif (
+        isinstance(value, Decimal)
+        and value.is_finite()
+        and len(str(value)) < 30
+        and abs(value.adjusted()) < 99
+    ):
+        exact = fractions.Fraction(*value.as_integer_ratio())
+    elif isinstance(value, int | np.bool_ | Integral):
         exact = fractions.Fraction(int(value))
     elif isinstance(value, Rational):
         exact = fractions.Fraction(int(value.numerator), int(value.denominator))
@@ -77,7 +88,7 @@ def _parse(text: str, place: str) -> fractions.Fraction:
         raise RaiffaError(f"{place} is too long, large or small: numbers are limited to {MAX_DIGITS} digits")
     digits = re.sub(r"\s*/\s*", "/", text.strip().replace("−", "-"))
     try:
-        return fractions.Fraction(digits.removesuffix("%")) / (100 if digits.endswith("%") else 1)
+        return fractions.Fraction(digits[:-1]) / 100 if digits.endswith("%") else fractions.Fraction(digits)
     except (ValueError, ZeroDivisionError):
         raise RaiffaError(f"{place} is {text!r}: expected a number, such as 0.25, 1/4 or 25%") from None
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from raiffa.errors import RaiffaError, listing, unknown
-from raiffa.numeric.exact import Array, number
+from raiffa.numeric.exact import Array, is_exact, number
 from raiffa.numeric.functions import evaluate
 from raiffa.problem.affine import Affine
 from raiffa.result import show
@@ -48,9 +48,9 @@ class Payoff(NamedTuple):
 
     def values(self, unknowns: Mapping[Any, Array], n: int) -> Array:
         """The payoff in each scenario, after n observations."""
-        size = len(next(iter(unknowns.values())))
         if not self.takes:
-            return np.full(size, number(self.function(*[n] * self.counts)))
+            column, constant = next(iter(unknowns.values())), number(self.function(*[n] * self.counts))
+            return np.full(len(column), constant if is_exact(column) else float(constant))
         return evaluate(
             lambda *columns: self.function(*columns, *[n] * self.counts), *map(unknowns.get, self.takes)
         )

@@ -8,7 +8,7 @@ from fractions import Fraction
 from numbers import Number
 from typing import Any, NamedTuple, TypeAlias
 
-from raiffa.result.wording import show
+from raiffa.result.wording import show, show_alike
 
 MAX_ROWS = 60  # shown of one table; `to_frame` and JSON have them all
 MAX_COLUMNS = 16
@@ -54,8 +54,10 @@ class Table(NamedTuple):
     def shown_rows(self) -> Iterator[tuple[bool, list[str]]]:
         """The first rows and the first marked ones: whether each is marked, and its cells as text."""
         marked = set(map(int, self.marked))
-        for row in sorted({*range(min(len(self.columns[0]), MAX_ROWS)), *sorted(marked)[:5]}):
-            yield row in marked, [show(column[row]) for column in self.columns[:MAX_COLUMNS]]
+        rows = sorted({*range(min(len(self.columns[0]), MAX_ROWS)), *sorted(marked)[:5]})
+        columns = [show_alike([column[row] for row in rows]) for column in self.columns[:MAX_COLUMNS]]
+        for row, *cells in zip(rows, *columns, strict=True):
+            yield row in marked, cells
 
     def omission(self) -> str:
         """What is not shown, in words."""

@@ -1,6 +1,6 @@
 """Numbers and names as a person would write them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from numbers import Rational, Real
 from typing import Any
@@ -34,6 +34,18 @@ def show(value: Any) -> str:
             ".00"
         )
     return f"{float(value) + 0.0:.{DIGITS}g}"
+
+
+def show_alike(cells: Sequence[Any]) -> list[str]:
+    """A column's cells. Fractions are for exact working, so none stands beside a decimal that is rounded.
+
+    >>> show_alike([Fraction(1, 3), Fraction(1, 2)]), show_alike([Fraction(1, 3), Fraction(1243, 56)])
+    (['1/3', '0.5'], ['0.333333', '22.1964'])
+    """
+    exact = [cell for cell in cells if isinstance(cell, Fraction) and cell.denominator > 1]
+    if all(_is_short(cell) or not 10**DIGITS % cell.denominator for cell in exact):
+        return list(map(show, cells))
+    return [show(float(cell) if isinstance(cell, Fraction) and _is_short(cell) else cell) for cell in cells]
 
 
 def spell(value: Any) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from copy import copy
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from raiffa.files.tables.grid import OTHER, Grid
 from raiffa.files.tables.heading import find_columns
 from raiffa.files.tables.layout import SAMPLE, find_layout
 from raiffa.files.tables.notation import is_number
+from raiffa.numeric.collector import uncollected
 from raiffa.numeric.exact import Array
 
 _TRUTH = {"true": 1.0, "false": 0.0}
@@ -62,11 +64,14 @@ class Columns:
         """Where the cell of a record, counted from 0, stands in the file."""
         return f"{self.source}, row {self.rows[row] + (not self.grid.headed)}, column {name!r}"
 
+    @uncollected()
     def text(self, name: str) -> list[str]:
         """A column as names. `None` and `NA` are names like any other, and an empty cell is `""`."""
         column = self._positions[self.find(name)]
         with located(self.source):
-            return list(map(text_of, self.grid.column(column, self.rows.tolist())))
+            cells = self.grid.column(column, self.rows.tolist())
+        few = len(set(cells[:SAMPLE])) < SAMPLE / 4  # such as the arms of a test, each named many times
+        return list(map(lru_cache(None, typed=True)(text_of) if few else text_of, cells))
 
     def is_numeric(self, name: str) -> bool:
         """Whether a column is meant to hold numbers. It may have bad cells, which `numbers` names."""
