@@ -212,9 +212,11 @@ class Estimate(Result):
         x = np.linspace(min(left, best), max(right, best), 81)
         marker = Guide(x=best, label=f"estimate {show(best)}")
         if hasattr(parts[0], "pdf"):
-            yield Chart(
-                "The belief", [Line(x, parts[0].pdf(x), strong=True), marker], str(names[0]), "density"
-            )
+            belief, scale = Line(x, parts[0].pdf(x), strong=True), "density"
+        else:
+            below = floats(parts[0].cdf(x.reshape(-1, *parts[0].shape))).ravel()
+            belief, scale = Line(x, below, strong=True, step=True), "probability of this or less"
+        yield Chart("The belief", [belief, marker], str(names[0]), scale)
         curve = floats(self.loss.expected(parts[0], x.reshape(-1, *parts[0].shape))).ravel()
         yield Chart(
             "The expected loss of each estimate",

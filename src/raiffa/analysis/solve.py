@@ -97,32 +97,39 @@ class Appraisal(Result):
         """The most that a fixed sample gains, after its cost."""
         return self.sample_size.net if self.sample_size else self.evsi.net if self.evsi else 0
 
+    def _parts(self) -> list[tuple[str, Any]]:
+        """What is reported, each after its lead. An n of 1 is only a default where a size is chosen."""
+        size = self.rule.experiment.n
+        stated = [(f"With {_observations(size)}. " * self.rule.experiment.repeatable, self.rule)]
+        chosen = [
+            ("The best sample size. ", self.sample_size),
+            ("The best sequential plan. ", self.sequential),
+        ]
+        unstated = size == 1 and self.sample_size and not self.rule.experiment.labels
+        return [(lead, part) for lead, part in stated * (not unstated) + chosen if part]
+
     def headline(self) -> str:
-        lead = f"With {_observations(self.rule.experiment.n)}. " * self.rule.experiment.repeatable
-        return f"{lead}{self.rule.headline()}"
+        lead, part = self._parts()[0]
+        return lead + part.headline()
 
     def details(self) -> Iterator[Block]:
-        yield from self.rule.details()
-        if self.evsi:
-            yield self.evsi.headline()
-        for title, part in (
-            ("The best sample size", self.sample_size),
-            ("The best sequential plan", self.sequential),
-        ):
-            if part:
-                yield f"{title}. {part.headline()}"
-                yield from part.details()
+        for index, (lead, part) in enumerate(self._parts()):
+            yield from [lead + part.headline()] * (index > 0)
+            yield from part.details()
+            if part is self.rule and self.evsi:
+                yield self.evsi.headline()
 
     def charts(self) -> Iterator[Chart]:
-        for part in filter(
-            None,
-            (
-                self.sample_size,
-                self.sequential,
-                self.sample_size.rule if self.sample_size and self.sample_size.n else self.rule,
-            ),
-        ):
+        rule = self.sample_size.rule if self.sample_size and self.sample_size.n else self.rule
+        for part in filter(None, (self.sample_size, self.sequential, rule)):
             yield from part.charts()
+        problem, experiment = self.rule.problem, self.rule.experiment
+        if len(problem.states or ()) == 2 and experiment.discrete and not problem.utility:
+            from raiffa.analysis.minimax import minimax
+
+            if len(self.rule.actions) * len(problem.actions) <= SMALL:  # type: ignore[attr-defined]
+                for chart in minimax(problem, experiment).charts():
+                    yield chart._replace(title=f"{chart.title}, with the experiment")
 
 
 @frozen

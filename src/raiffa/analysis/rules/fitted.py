@@ -56,7 +56,7 @@ class FittedRule(Rule):
         )
 
     def summary(self) -> str:
-        return "take the action that then looks best"
+        return "choose again"
 
     def headline(self) -> str:
         return f"Choosing best after the study has the {measure(self.problem)} {show(self.expected)}."

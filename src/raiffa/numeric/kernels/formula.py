@@ -18,7 +18,7 @@ def totals(tile, weights, actions, constants, out):
             if action == action:
                 for row in range(tile.shape[1]):
                     theta, weight = tile[column, row], weights[row]
-                    total = accumulate(total, where(weight > 0, weight * {loss}, 0.0))
+                    total = accumulate(total, weight * {loss})
             out[trial, column] = total
 """
 

@@ -18,6 +18,7 @@ from raiffa.numeric.summaries.threads import spread
 TILE = 1 << 16  # cells: with one temporary, a tile stays in a second-level cache of 1 MiB
 LEAN = TILE // 2
 WIDE = 32  # columns, from which a row is long enough for NumPy's inner loop and for whole lines of cache
+THREADED = 24 * TILE  # cells, from which threads repay the millisecond that they take to start
 PER_THREAD = 48  # tiles of input for each thread past the second, so that those in use stay a small share
 TRANSPOSING = 1.5e-9  # seconds per cell that the kernel saves
 LATTICE = 64  # rows and columns
@@ -134,7 +135,7 @@ class Matrix:
 
     def spread(self, work: Callable[[Any], Any], pieces: Sequence[Any], cells: int = TILE) -> list[Any]:
         """`work` on pieces of about so many cells each, in as many threads as the input's size warrants."""
-        return spread(work, pieces, 1 if self.size < 4 * TILE else max(2, self.size // (PER_THREAD * cells)))
+        return spread(work, pieces, 1 if self.size < THREADED else max(2, self.size // (PER_THREAD * cells)))
 
     def each(self, work: Callable[[Array, slice], Any], cells: int = TILE) -> Array:
         """`work(tile, columns)` on contiguous tiles of whole columns, joined along the last axis.
@@ -143,7 +144,7 @@ class Matrix:
         temporaries asks for `LEAN` ones.
         """
         wanted = max(cells // self.rows, WIDE if self._by_row else 1)
-        width = max(1, TILE // self.rows, min(wanted, self.columns // 32))
+        width = max(1, TILE // self.rows, min(wanted, max(self.columns // 32, cells // 2 // self.rows)))
         compiled = self._by_row and width > 1 and repays("tiles", TRANSPOSING * self.size)
 
         def run(columns: slice) -> Any:

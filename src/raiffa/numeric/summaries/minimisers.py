@@ -30,10 +30,18 @@ def minimisers(
     totals = _summation(matrix, loss)
     levels = np.concatenate([LEVELS, np.linspace(0, 1, count // 2)])
 
+    # A draw of no weight is left out, so that its loss, which may be infinite, is never added.
+    held = None if matrix.weights is None else np.flatnonzero(matrix.weights)
+    weights = None if matrix.weights is None else matrix.weights[held]
+
     def work(tile: Array, columns: slice) -> Array:
-        matrix.screen(tile, columns)
         thin, by_mass = np.split(thinned(matrix, tile, levels), [THIN])
-        return np.array(search(_Trials(matrix, totals, tile, thin), scan(by_mass))[:3])
+        if held is None:
+            matrix.check(by_mass[0] + by_mass[-1], columns)  # the extremes show any draw that is not finite
+        else:
+            matrix.screen(tile, columns)
+            tile = tile if len(held) == matrix.rows else tile.take(held, axis=1)
+        return np.array(search(_Trials(matrix, totals, tile, weights, thin), scan(by_mass))[:3])
 
     return matrix.each(work, min(BATCH, 2048 * matrix.rows))
 
@@ -41,8 +49,11 @@ def minimisers(
 class _Trials:
     """The expected loss of trial actions, for one batch of columns. No value is computed twice running."""
 
-    def __init__(self, matrix: Matrix, totals: Totals, tile: Array, thin: Array) -> None:
+    def __init__(
+        self, matrix: Matrix, totals: Totals, tile: Array, weights: Array | None, thin: Array
+    ) -> None:
         self.matrix, self.totals, self.tile, self.thin = matrix, totals, tile, np.ascontiguousarray(thin.T)
+        self.weights = weights
         self.last: tuple[Array, Array] | None = None
 
     def __call__(self, actions: Array) -> Array:
@@ -60,13 +71,13 @@ class _Trials:
     def _exact(self, actions: Array) -> Array:
         if np.isnan(actions).all():
             return actions
-        weights = self.matrix.weights
+        weights = self.weights
 
         def part(rows: slice) -> Array:
             tile = np.ascontiguousarray(self.tile[:, rows])
             return self.totals(tile, None if weights is None else weights[rows], actions)
 
-        count = self.matrix.rows
+        count = self.tile.shape[1]
         total: Any = part(EVERY) if count <= LONG else sum(self.matrix.spread(part, stretches(count, LONG)))
         return total / count if weights is None else total
 

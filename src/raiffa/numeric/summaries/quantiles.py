@@ -13,7 +13,7 @@ from raiffa.numeric.summaries.matrix import TILE, WIDE, Matrix, read_only, stret
 LONG = 4 * TILE  # draws, past which a column is read in stretches and never held whole
 SHORT = 128  # draws, up to which NumPy sorts as quickly as it selects
 SELECTING, WEIGHING = 3e-9, 20e-9  # seconds per cell that the kernel saves, without and with weights
-SAMPLE = 1024  # draws that show the shape of a column
+SAMPLE = 512  # draws that show the shape of a column
 MARGIN = 4  # standard errors either side, in a bracket that is drawn from a sample
 
 
@@ -95,7 +95,7 @@ def thinned(matrix: Matrix, tile: Array, levels: Array) -> Array:
     The extremes are always exact.
     """
     count = max(SAMPLE, min(matrix.rows // 16, TILE))
-    if matrix.rows <= 2 * count:
+    if matrix.rows <= 3 * count:
         return at_levels(tile, matrix.weights, levels[:, None])
     sample = tile.take(matrix.pilot(count), axis=1)
     held = tile if matrix.weights is None else tile[:, matrix.weights > 0]
