@@ -246,3 +246,19 @@ def test_a_plan_on_sampled_unknowns_owns_to_their_error():
 def test_a_plan_under_a_heavy_tailed_prior():
     problem, test = rf.Problem(stats.t(4), {"a": "gain", "b": 0}), ex.Normal(sd=2, cost=0.01)
     assert rf.sequential(problem, test, horizon=1).expected == approx(rf.evsi(problem, test).net, abs=1e-5)
+
+
+def test_sequential_estimation():
+    @cache
+    def least(a, b):
+        stop = a * b / ((a + b) ** 2 * (a + b + 1))
+        later = (a * least(a + 1, b) + b * least(a, b + 1)) / (a + b) if a + b < 62 else np.inf
+        return min(stop, 5e-4 + later)
+
+    share, trial = rf.Problem(stats.beta(1, 1), loss=rf.losses.Squared()), ex.Binomial(cost=5e-4)
+    for plan in (rf.sequential(share, trial, 60), rf.sequential(share, trial)):
+        assert plan.expected == approx(least(1, 1)) and plan.next(0, n=20) == approx(1 / 22)
+        assert plan.next(5, n=10) == "sample" and "estimate" in str(plan)
+    # A normal mean's posterior variance does not depend on the data, so nothing beats the best fixed size.
+    mean = rf.sequential(rf.Problem(stats.norm(100, 15), loss=rf.losses.Squared()), ex.Normal(10, cost=1), 15)
+    assert (mean.mean_n, mean.saving) == approx((10, 0), abs=1e-5)

@@ -145,3 +145,8 @@ def test_messy_columns_that_explain_nothing(cli, outside):
     answer = cli("voi", *files, "--wtp", 25_000, "--json").json
     assert len(answer["evppi"]) == 77
     assert sum(each["value"] > 0 for each in answer["evppi"].values()) <= 2
+
+
+def test_a_column_of_seeds_is_not_an_action(cli, tmp_path):
+    (tmp_path / "nb.csv").write_text("seed,old,new\n9071,1,2\n5113,3,5\n7219,2,1\n")
+    assert cli("voi", tmp_path / "nb.csv", "--json").json["decision"]["action"] == "new"

@@ -80,7 +80,9 @@ class Simulation:
         self.notes += [
             f"{table.source}: column {name!r} numbers the rows, and is left out." for name in counters
         ]
-        return [name for name in names if name not in counters]
+        seeds = [name for name in names if re.fullmatch(r"(?i)\.?(?:random[ _.]?|rng[ _.]?)?seed", name)]
+        self.notes.extend(f"{table.source}: column {name!r} holds seeds, and is left out." for name in seeds)
+        return [name for name in names if name not in counters + seeds]
 
     def inputs(self, table: Columns, names: Sequence[str]) -> dict[str, Array]:
         """Columns of parameters. Words become codes, unless they are too many to be categories."""

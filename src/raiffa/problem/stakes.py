@@ -120,7 +120,7 @@ class Estimation(Stakes):
     def scenarios(self, problem: Any, n: int, breaks: Any, rng: Any) -> Scenarios:
         raise RaiffaError(
             "this question needs a list of actions, and in an estimation problem any number is one: "
-            "ask decide, bayes_rule, risk, evpi, evsi or sample_size"
+            "ask decide, bayes_rule, risk, evpi, evsi, sample_size or sequential"
         )
 
     def regret(self, n: int) -> Stakes:

@@ -121,7 +121,8 @@ class Estimator(Rule):
             raise RaiffaError("an interval has no bias: it is not one number")
         return self._given_theta(lambda theta, action: action - theta, theta)
 
-    def _posterior_loss(self, outcomes: Array) -> Array:
+    def posterior_loss(self, outcomes: Array) -> Array:
+        """The expected loss of its estimate, after each of these checked outcomes."""
         loss, beliefs = self.problem.estimand, self._posteriors(outcomes)
         return (
             minimise(loss, beliefs).optimum.value
@@ -142,10 +143,10 @@ class Estimator(Rule):
             listed = isinstance(foreseen, ProbabilityTable)
             outcomes, chances = (self._listed, foreseen.probabilities) if listed else foreseen.nodes()
             kept = chances > (0 if is_exact(chances) else 1e-18)
-            return public(dot(*alike(self._posterior_loss(outcomes[kept]), chances[kept])))
+            return public(dot(*alike(self.posterior_loss(outcomes[kept]), chances[kept])))
         closed = closed_form(self._prior, self.experiment)
         first, last = foreseen.support if closed else (foreseen.quantile(FAR), foreseen.quantile(1 - FAR))
-        return public(foreseen.expect(lambda x: self._posterior_loss(np.clip(np.ravel(x), first, last))))
+        return public(foreseen.expect(lambda x: self.posterior_loss(np.clip(np.ravel(x), first, last))))
 
     @property
     def expected(self) -> Any:

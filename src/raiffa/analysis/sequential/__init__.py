@@ -6,7 +6,7 @@ import numpy as np
 
 from raiffa.analysis.decide import as_problem
 from raiffa.analysis.information import evpi
-from raiffa.analysis.preposterior import Reweighting, provider, require_tractable
+from raiffa.analysis.preposterior import Provider, Reweighting, provider, require_tractable
 from raiffa.analysis.sequential.induction import induct
 from raiffa.analysis.sequential.plan import SAMPLE, Plan
 from raiffa.analysis.sequential.walks import walk
@@ -40,7 +40,7 @@ def sequential(problem: Problem, experiment: Any, horizon: int | None = None) ->
     require_tractable(problem, step, "a sequential plan")
     if not step.n:
         raise RaiffaError("each run of a sequential plan needs at least one observation, and n is 0")
-    seam = provider(problem, step, exact=False)
+    seam = _seam(problem, step)
     now = seam.loss(step.resize(0), np.zeros(1, dtype=int))[:, 0]
     limits = [whole(horizon, "the horizon")] if horizon is not None else []
     limits += [int((step.max_n - problem.n) // step.n)] if step.max_n is not None else []
@@ -62,6 +62,17 @@ def sequential(problem: Problem, experiment: Any, horizon: int | None = None) ->
     return Plan(problem, step, path, induct(path, runs, margin), margin)
 
 
+def _seam(problem: Problem, step: Any, perfect: bool = False) -> Provider:
+    """The provider, in floats. A `perfect` one knows the state."""
+    if problem.estimand:
+        from raiffa.analysis.sequential.estimating import Estimating
+
+        return Estimating(problem, step, perfect)
+    return (
+        Reweighting(problem, exact=False, perfect=True) if perfect else provider(problem, step, exact=False)
+    )
+
+
 def _open_ended(problem: Problem, step: Any, margin: float, most: int = MAX_HORIZON) -> Plan:
     if problem.stakes.counts:
         raise RaiffaError("a payoff depends on n, so the plan needs an end: give a horizon, or a max_n")
@@ -69,7 +80,7 @@ def _open_ended(problem: Problem, step: Any, margin: float, most: int = MAX_HORI
         raise RaiffaError(
             "observations cost nothing, so the plan would never stop: give a cost, or a horizon"
         )
-    seam, oracle = provider(problem, step, exact=False), Reweighting(problem, exact=False, perfect=True)
+    seam, oracle = _seam(problem, step), _seam(problem, step, perfect=True)
     enough = float(evpi(problem).value) * (MEETING if step.discrete else 1000 * MEETING) + margin
     runs, plan = 1, None
     while runs <= min(most, MAX_HORIZON):

@@ -48,9 +48,16 @@ def induct(walk: Walk, horizon: int, margin: Any, oracle: Provider | None = None
         values = stop(walk.provider, run, outcomes, stage)
         if go.dtype != values.dtype:
             go, values = alike(go, values)
-        sampling.append(np.asarray(go + margin < values, dtype=bool))
-        np.copyto(values, go, where=sampling[-1])
+        better = np.asarray(go + margin < values, dtype=bool)
+        np.copyto(values, go, where=better)
+        sampling.append(better if step.discrete else _extended(better, np.isfinite(go)))
     return Solved(values[0], sampling[::-1])
+
+
+def _extended(better: Array, known: Array) -> Array:
+    """Outcomes too rare to work out are met as the nearest one that is not."""
+    inner = np.flatnonzero(known)
+    return better[np.arange(len(better)).clip(inner[0], inner[-1])] if len(inner) else better
 
 
 def mean_runs(walk: Walk, sampling: list[Array]) -> Any:
@@ -59,5 +66,5 @@ def mean_runs(walk: Walk, sampling: list[Array]) -> Any:
     runs = np.zeros(len(sampling[last + 1]), dtype=object if walk.provider.is_exact else float)
     for stage in range(last, -1, -1):
         run = walk.run(stage)
-        runs = np.where(sampling[stage], 1 + walk.ahead(run, walk.outcomes(run), runs), 0)
+        runs = np.where(sampling[stage], 1 + np.nan_to_num(walk.ahead(run, walk.outcomes(run), runs)), 0)
     return runs[0]

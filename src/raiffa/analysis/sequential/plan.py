@@ -146,7 +146,8 @@ class Plan(Result):
         if not run.discrete:
             lows = [-np.inf, *((low + high) / 2 for low, high in zip(lows[1:], highs, strict=False))]
             highs = [*lows[1:], np.inf]
-        actions = [SAMPLE if move < 0 else self.problem.actions[move] for move in moves[starts]]
+        stops = self.problem.actions or ["estimate"]
+        actions = [SAMPLE if move < 0 else stops[move] for move in moves[starts]]
         return list(map(Stretch, lows, highs, actions))
 
     @property
@@ -169,9 +170,12 @@ class Plan(Result):
         rows = ((n, "; ".join(map(_phrase, self.boundaries[n][:8]))) for n in shown)
         yield Table.of_rows("", ["after n", f"on the {self._noun}"], rows)
         saving = self.saving if is_exact(self.saving) else round(self.saving, 12)
+        compared = (
+            f"gains {show(saving)} over" if saving >= 0 else f"in such batches loses {show(-saving)} to"
+        )
         yield (
-            f"It takes {show(float(self.mean_n))} observations on average, and gains {show(saving)} over the "
-            f"best fixed size, which is {self.fixed.n:,}."
+            f"It takes {show(float(self.mean_n))} observations on average, and {compared} the best fixed "
+            f"size, which is {self.fixed.n:,}."
         )
 
     def to_frame(self) -> Any:

@@ -122,7 +122,7 @@ class MeanWalk(Walk):
         spread = np.fft.irfft(
             np.fft.rfft(later * (floats(values) - usual)) * np.exp(-noise * self._frequencies / 2)
         )
-        # Where the mean all but never falls, the transform's rounding would swamp it. The plan stops there.
+        # Where the mean all but never falls, the transform's rounding would swamp it.
         return usual + np.divide(spread, now, out=np.full(len(now), np.nan), where=now > 1e-9 * now.max())
 
 

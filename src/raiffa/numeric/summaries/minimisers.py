@@ -16,7 +16,7 @@ from raiffa.numeric.tracing import trace
 
 Totals = Callable[[Array, Array | None, Array], Array]  # (tile, weights, trials by columns) -> summed losses
 
-BATCH = 16 * TILE  # cells searched together: they stay in the last cache, and share the search's overhead
+BATCH = 32 * TILE  # cells searched together: they stay in the last cache, and share the search's overhead
 OPERATION = 7e-9  # seconds per cell that compiling saves on each operation of a loss, over a whole search
 THIN = 128  # quantiles that stand in for a column, in the scan. They crowd into the tails.
 _EDGES = (1 - np.cos(np.linspace(0, np.pi, THIN + 1))) / 2
