@@ -97,7 +97,7 @@ class ConditionalLoss:
         value = float(gains @ weights)
         fitted += weights * (gains - value)
         shortfall, noise = missed.sum(), missed @ missed
-        trust = max(0.0, 1 - DOUBT * noise / shortfall**2) if shortfall**2 else 0.0
+        trust = max(0.0, float(1 - DOUBT * noise / shortfall**2)) if shortfall**2 else 0.0
         variance = fitted @ fitted + max(trust, UNSEEN) * noise + self._blur() ** 2
         value = min(max(value + trust * shortfall, 0), perfect_worth(self.excess, weights))
         return self.unit * float(value), self.unit * math.sqrt(variance)

@@ -221,7 +221,7 @@ class Dominance(Result):
         kept = np.flatnonzero(~dropped)[np.argsort(x[~dropped])]
         marks: list[Any] = [] if self.problem.utility else [Line(x[kept], y[kept], "admissible", dashed=True)]
         for some, label in ((kept, "admissible"), (np.flatnonzero(dropped), "dominated")):
-            written = [names[i] for i in some] if len(names) <= NAMED else ()
+            written = [names[int(i)] for i in some] if len(names) <= NAMED else ()
             marks += [Points(x[some], y[some], label, label == "admissible", written)] * (len(some) > 0)
         yield Chart("The actions, state by state", marks, *(f"{sense} in {show(state)}" for state in states))  # type: ignore[arg-type]
 

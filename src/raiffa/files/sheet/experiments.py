@@ -141,7 +141,7 @@ def _is_derived(block: Block, name: str, known: list[set[str]]) -> bool:
     names = set(map(key, block.names))
     outside = (values < 0) | (values > 1)
     percentages = ((values >= 0) & (values <= 100)).all() and (values.sum(axis=0) == 100).any()
-    return any(earlier <= names for earlier in known) or (outside.mean() >= 0.5 and not percentages)
+    return bool(any(earlier <= names for earlier in known) or (outside.mean() >= 0.5 and not percentages))
 
 
 def _experiment(block: Block, states: list[str], costs: list[tuple[Page, int, list[int]]]) -> Experiment:
