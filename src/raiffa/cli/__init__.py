@@ -26,6 +26,9 @@ def main(arguments: list[str] | None = None) -> None:
 
         print(f"raiffa: {printable(str(error))}", file=sys.stderr)
         sys.exit(2)
+    except MemoryError:
+        print("raiffa: there is not enough memory for this job: make the input smaller", file=sys.stderr)
+        sys.exit(2)
 
 
 def run() -> None:

@@ -36,6 +36,21 @@ class Tally(tuple[int, ...]):
         return ", ".join(f"{count} {label}" for count, label in zip(self, self.labels, strict=True))
 
 
+class _Tallies(Sequence[Tally]):
+    """Rows of counts, named only when they are looked at: there may be millions."""
+
+    def __init__(self, rows: Array, labels: Sequence[Any]) -> None:
+        self._rows, self._labels = rows, labels
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return _Tallies(self._rows[index], self._labels)
+        return Tally(self._rows[index].tolist(), self._labels)
+
+
 class Experiment(Design):
     """The probability of each outcome in each state.
 
@@ -78,7 +93,7 @@ class Experiment(Design):
     @property
     def outcomes(self) -> Sequence[Any]:
         """Every outcome: the labels themselves, or after repeats their tallies."""
-        return self.names(self.listed(None))
+        return list(self.names(self.listed(None)))
 
     def check(self, outcome: Any) -> Array:
         """An outcome, or a list of them, as counts along a last axis."""
@@ -182,7 +197,7 @@ class Experiment(Design):
     def names(self, outcomes: Array) -> Sequence[Any]:
         if self.n == 1:
             return [self.labels[i] for i in outcomes]
-        return [Tally(row, self.labels) for row in self.counts(outcomes).tolist()]
+        return _Tallies(self.counts(outcomes), self.labels)
 
     def describe(self, name: str | None = None) -> Iterator[Block]:
         terms = {

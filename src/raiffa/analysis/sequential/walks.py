@@ -63,6 +63,8 @@ class TallyWalk(CountWalk):
     """The counts of a table's outcomes. With two of them, a tally's row is a count."""
 
     def ahead(self, run: Any, outcomes: Array, values: Array) -> Array:
+        if len(self.step.labels) == 2 and not self.provider.is_exact:
+            return super().ahead(run, outcomes, values)
         chances, values = alike(self.provider.further(run, outcomes, self.step, self._results), values)
         added = self.step.counts(self._results)
         later = np.array([values[tallies.rank(run.counts(outcomes) + more)] for more in added])
