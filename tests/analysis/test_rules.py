@@ -195,3 +195,9 @@ def test_there_is_no_risk_at_an_impossible_rate():
     lot = rf.Problem(stats.beta(1, 39), loss={"accept": "80000 * p", "reject": 2400})
     with pytest.raises(rf.RaiffaError, match="between 0 and 1"):
         rf.bayes_rule(lot, rf.experiments.Binomial(71)).risk(1.5)
+
+
+def test_observations_that_can_be_read_only_once():
+    assert rf.bayes_rule(BOXES, BALL)(observations=iter(["red"] * 3)) == "guess A"
+    plan = rf.sequential(BOXES, BALL, 10)
+    assert [plan.next(observations=iter(data)) for data in ([], ["red"] * 4)] == ["sample", "guess A"]

@@ -73,7 +73,7 @@ class Rule(Result):
             return self._act(seen)
         if not self.is_bayes:
             raise RaiffaError(f"this rule is for {self.experiment.n} observations, and there are {run.n}")
-        return action_after(self.problem.given(self.experiment, observations=observations), run.price)
+        return action_after(self.problem.revised(run, seen), run.price)
 
     @cached_property
     def _listed(self) -> Array:

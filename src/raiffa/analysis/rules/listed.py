@@ -105,8 +105,7 @@ class ListedRule(FiniteRule):
             codes < len(self._outcomes) and self._forecast.marginal[codes] > 1e-12
         ):
             # So rare an outcome deserves its own posterior, and an impossible one its refusal.
-            seen = tuple(outcome.tolist()) if np.ndim(outcome) else outcome
-            return action_after(self.problem.given(self.experiment, seen), self.experiment.price)
+            return action_after(self.problem.revised(self.experiment, outcome), self.experiment.price)
         return self._choices[min(codes, len(self._outcomes) - 1)]
 
     @cached_property

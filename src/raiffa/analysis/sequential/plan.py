@@ -102,13 +102,15 @@ class Plan(Result):
 
     def next(self, outcome: Any = None, *, observations: Any = None, n: int | None = None) -> Any:
         """The action to take now, or "sample". Give the `observations` so far, or their outcome and `n`."""
-        if outcome is None and (observations is None or not len(observations)):
-            return SAMPLE if self._solved.sampling[0][0] else decide(self.problem).action
+        if outcome is None and observations is None:
+            observations = ()
         if outcome is not None and n is None:
             raise RaiffaError("an outcome needs n=, the number of observations that it sums up")
         so_far = self.experiment if n is None else self.experiment.resize(whole(n, "n"))
         run, seen = so_far.observe(outcome, observations)
-        after = self.problem.given(so_far, outcome, observations=observations)
+        if not run.n:
+            return SAMPLE if self._solved.sampling[0][0] else decide(self.problem).action
+        after = self.problem.revised(run, seen)
         stage, partial = divmod(run.n, self.experiment.n)
         if stage >= self._trusted and self._gap is not None:
             from raiffa.analysis.sequential import sequential
