@@ -9,7 +9,7 @@ import numpy as np
 from raiffa.errors import RaiffaError
 from raiffa.numeric.choice import Sense, choose, ties
 from raiffa.numeric.exact import Array, by_name, floats, public
-from raiffa.problem import Problem
+from raiffa.problem import Problem, Scenarios
 from raiffa.result import Accuracy, Block, Result, Table, either, frozen, show, spell
 from raiffa.result.charts import Bars, Chart, Line
 
@@ -29,7 +29,11 @@ def decide(problem: Problem, rng: Any = None) -> Any:
         from raiffa.analysis.estimate import estimate
 
         return estimate(problem.belief, problem.estimand)
-    scenarios = problem.scenarios(rng=rng)
+    return decide_over(problem, problem.scenarios(rng=rng))
+
+
+def decide_over(problem: Problem, scenarios: Scenarios) -> "Decision":
+    """The same among listed actions, for a caller that needs the scenarios too."""
     losses = problem.average(scenarios.loss, scenarios.weights)
     if problem.utility:
         problem.utility.confirm(-losses, -floats(scenarios.loss))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from raiffa.analysis.decide import as_problem, decide, measure
+from raiffa.analysis.decide import as_problem, decide, decide_over, measure
 from raiffa.analysis.preposterior import is_simulated, provider
 from raiffa.analysis.rules import bayes_rule
 from raiffa.beliefs.atoms import Atoms
@@ -73,12 +73,13 @@ def evpi(problem: Problem, population: Any = 1, rng: Any = None) -> Any:
     >>> evpi(boxes).value
     Fraction(1, 4)
     """
-    now, size = decide(as_problem(problem, "evpi"), rng), people(problem, population)
+    size = people(as_problem(problem, "evpi"), population)
     if problem.estimand:
+        now = decide(problem)
         value, accuracy = _single(now).expected - _unavoidable(problem), now.accuracy
     else:
         scenarios = problem.scenarios(rng=rng)
-        least = scenarios.loss.min(axis=0)
+        now, least = decide_over(problem, scenarios), scenarios.loss.min(axis=0)
         regret = scenarios.loss[np.argmin(now.losses)] - least
         value = dot(regret, scenarios.weights)
         if problem.utility:

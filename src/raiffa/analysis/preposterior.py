@@ -18,6 +18,7 @@ from raiffa.experiments.base import Design
 from raiffa.experiments.reweighting import bayes_table, likelihoods, posteriors
 from raiffa.experiments.updating import closed_form, completed, foresee
 from raiffa.numeric import quadrature
+from raiffa.numeric.choice import padded_regret
 from raiffa.numeric.exact import Array, alike, dot, floats, is_exact
 from raiffa.problem import Problem, Scenarios
 from raiffa.result import Accuracy
@@ -95,7 +96,7 @@ class Provider:
         def regret(outcomes: Array) -> Array:
             loss = self.loss(experiment, outcomes, spent)
             loss = np.where(np.isfinite(loss), loss, np.abs(loss[np.isfinite(loss)]).max(initial=1) * 2)
-            return loss - loss.min(axis=0) + 1e-4 * np.abs(loss).max(axis=0)
+            return padded_regret(loss)
 
         outcomes, marginal = foresee(self.problem.believed(), experiment).nodes(regret, smooth=True)
         return outcomes, marginal, self.loss(experiment, outcomes, spent)

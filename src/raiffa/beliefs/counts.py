@@ -29,6 +29,13 @@ class Counts(Atoms):
         if np.isnan(self.support).any():
             raise RaiffaError(f"{self} has parameters that its family does not allow")
 
+    @classmethod
+    def named(cls, name: str, *parameters: Any) -> "Counts":
+        """From the family of this name in `scipy.stats`, which is not loaded until now."""
+        from scipy import stats
+
+        return cls(getattr(stats, name)(*parameters))
+
     @property
     def support(self) -> tuple[Any, Any]:
         return self.distribution.support()

@@ -1,6 +1,5 @@
 """raiffa estimate: Bayes estimates from draws, or from a prior and data."""
 
-import re
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +41,7 @@ def estimate(
     FILES: draws: a table, CmdStan's chains, Parquet or netCDF.
     """
     from raiffa.analysis import estimate as question
-    from raiffa.files.notation import read_loss
+    from raiffa.files.notation import read_loss, split_list
 
     if bool(files) == (prior is not None) or (files and (model or data)):
         raise RaiffaError(
@@ -57,16 +56,12 @@ def estimate(
     if files:
         from raiffa.files.draws import read_draws_noted
 
-        draws, notes = read_draws_noted(files, _names(var), sheet, encoding)
+        names = [name for each in var for name in split_list(each)]
+        draws, notes = read_draws_noted(files, names or None, sheet, encoding)
         result: Any = question.estimate(draws, criterion, allowed)
     else:
         result = _from_prior(str(prior), model, data, criterion, allowed)
     deliver(result, json=json, report=report, sources=files or (), notes=notes, steps=steps)
-
-
-def _names(var: tuple[str, ...]) -> list[str] | None:
-    """`--var a,b` names two variables, and `--var Z[1,2]` one."""
-    return [name.strip() for each in var for name in re.split(r",(?![^\[]*\])", each)] or None
 
 
 def _actions(text: str | None) -> Any:

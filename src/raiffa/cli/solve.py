@@ -61,7 +61,7 @@ def solve(
 
     model = load(file, sense and sense.lower(), sheet, encoding)
     for_problems = _given(horizon=horizon, optimism=optimism, aversion=aversion, form=form)
-    for_stages = _given(memory=memory, order=order and [name.strip() for name in order.split(",")])
+    for_stages = _given(memory=memory, order=order)
     follow_up = _given(evpi=evpi or None, sensitivity=sensitivity or None)
     subject = _given(of=list(of) or None, before=before)
     attitude = {} if utility is None else {"utility": _utility(utility)}

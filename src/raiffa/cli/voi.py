@@ -62,7 +62,7 @@ def voi(
     from raiffa.files import psa
     from raiffa.files.tables import read_columns
 
-    people, studies = _people(population, years, discount), {text: _study(text) for text in study or ()}
+    people, studies = _people(population, years, discount), {text: _study(text) for text in study}
     if file and not (costs or effects):
         read = psa.from_table(read_columns(file, sheet, encoding), actions, cost_columns, effect_columns)
     elif costs and effects and not (file or actions or cost_columns or effect_columns):
@@ -75,7 +75,7 @@ def voi(
     if (group or study) and not read.parameters:
         raise RaiffaError("--group and --study need the draws of the model's inputs: give --parameters FILE")
     groups = {name: [name] for name in read.parameters}
-    groups |= {text: psa.split_names(text, read.parameters) for text in group or ()}
+    groups |= {text: psa.split_names(text, read.parameters) for text in group}
     problem, comparison = _problem(read, wtp, sense)
     result = value_information(problem.but(experiments=studies), groups, people, seed, **comparison)
     deliver(result, json=json, report=report, sources=[file, costs, effects, parameters], notes=read.notes)

@@ -49,12 +49,6 @@ def _scalar(name: str, parameters: Callable[..., Any], shifted: bool = False) ->
     return read
 
 
-def _counts(name: str, *parameters: Any) -> Belief:
-    from scipy import stats
-
-    return Counts(getattr(stats, name)(*parameters))
-
-
 def _beta_binomial(trials: Binomial, most: int, a: Any, b: Any) -> Any:
     if most < trials.n:
         return None
@@ -143,7 +137,7 @@ PAIRS = (
         _BETA,
         Binomial,
         lambda e, x, a, b: (a + x, b + e.n - x),
-        lambda e, a, b: _counts("betabinom", e.n, a, b),
+        lambda e, a, b: Counts.named("betabinom", e.n, a, b),
         _beta_binomial,
         lambda e, a, b: (a + b) / (a + b + e.n),
     ),
@@ -151,13 +145,13 @@ PAIRS = (
         _BETA,
         NegativeBinomial,
         lambda e, x, a, b: (a + e.n, b + x),
-        lambda e, a, b: _counts("betanbinom", e.n, a, b),
+        lambda e, a, b: Counts.named("betanbinom", e.n, a, b),
     ),
     Pair(
         _GAMMA,
         Poisson,
         lambda e, x, shape, rate: (shape + x, rate + e.n),
-        lambda e, shape, rate: _counts("nbinom", shape, rate / (rate + e.n)),
+        lambda e, shape, rate: Counts.named("nbinom", shape, rate / (rate + e.n)),
         _gamma_poisson,
         lambda e, shape, rate: rate / (rate + e.n),
     ),

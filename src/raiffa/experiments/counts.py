@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from raiffa.beliefs.base import Belief
+from raiffa.beliefs.counts import Counts
 from raiffa.beliefs.table import ProbabilityTable
 from raiffa.errors import RaiffaError
 from raiffa.experiments.base import counts
@@ -31,17 +32,15 @@ class Count(Family):
     def statistic(self, observations: Any) -> Any:
         return counts(observations, "the observations").sum(axis=0)
 
-    def _scipy(self, name: str, *parameters: Any) -> Belief:
-        from scipy import stats
-
-        from raiffa.beliefs.counts import Counts
-
-        return Counts(getattr(stats, name)(*parameters))
-
     def _range(self, belief: Belief | None) -> Array:
         if belief is None:
             raise RaiffaError(f"{self} has no end of outcomes, and needs a prior to bound them")
         return floats(belief.unknown(self.of).landmarks())
+
+    def _most_events(self, belief: Belief | None) -> float:
+        """A count that events at the rate theta all but never pass."""
+        mean = self.n * self._range(belief).max()
+        return mean and mean + 8 * np.sqrt(mean) + 16
 
 
 @dataclass(frozen=True)
@@ -90,15 +89,12 @@ class Binomial(Count):
         return rng.binomial(self.n, theta)
 
     def sampling(self, theta: Any) -> Belief:
-        return self._scipy("binom", self.n, theta)
+        return Counts.named("binom", self.n, theta)
 
     def most(self, belief: Belief | None) -> float:
         if self.n < MAX_OUTCOMES:
             return self.n
-        mean = (
-            self.n * self._range(belief).max()
-        )  # a rare event leaves few counts plausible, however many trials
-        return min(self.n, mean + 8 * np.sqrt(mean) + 16)
+        return min(self.n, self._most_events(belief))  # a rare event leaves few counts plausible
 
     def typical(self, theta: Array) -> Array:
         return self.n * theta
@@ -134,11 +130,10 @@ class Poisson(Count):
         return rng.poisson(self.n * theta)
 
     def sampling(self, theta: Any) -> Belief:
-        return self._scipy("poisson", self.n * theta)
+        return Counts.named("poisson", self.n * theta)
 
     def most(self, belief: Belief | None) -> float:
-        mean = self.n * self._range(belief).max()
-        return mean and mean + 8 * np.sqrt(mean) + 16
+        return self._most_events(belief)
 
     def typical(self, theta: Array) -> Array:
         return self.n * theta
@@ -172,7 +167,7 @@ class NegativeBinomial(Count):
         return rng.negative_binomial(self.n, theta)
 
     def sampling(self, theta: Any) -> Belief:
-        return self._scipy("nbinom", self.n, theta)
+        return Counts.named("nbinom", self.n, theta)
 
     def most(self, belief: Belief | None) -> float:
         return (self.n + 8 * np.sqrt(self.n) + 32) / max(self._range(belief).min(), 1e-300)

@@ -33,10 +33,11 @@ def posteriors(
             live = np.flatnonzero((ends >= ends.max(axis=0) - REACH).any(axis=1))
             states = slice(max(live[0] - 1, 0) * stride, (live[-1] + 2) * stride)
         joint = prior[states] + experiment.log_table(theta[states], outcomes[block])
-        top = joint.max(axis=0)
+        top = shift = joint.max(axis=0)
         if np.isneginf(top).any():
             joint = np.where(np.isneginf(top), prior[states], joint)
-        joint = np.exp(joint - joint.max(axis=0), out=joint)
+            shift = joint.max(axis=0)
+        joint = np.exp(joint - shift, out=joint)
         total = joint.sum(axis=0)
         yield block, states, np.divide(joint, total, out=joint), np.exp(top) * total
 

@@ -69,10 +69,7 @@ def read_experiment(text: str) -> Any:
     def lifted(found: re.Match[str]) -> str:
         inside = found[1].strip()
         listed = inside[0] in "(["
-        names.extend(
-            each.strip().strip("\"'")
-            for each in (re.split(r",(?![^\[]*\])", inside[1:-1]) if listed else [inside])
-        )
+        names.extend(each.strip().strip("\"'") for each in (split_list(inside[1:-1]) if listed else [inside]))
         return "of=0"
 
     plain = re.sub(r"\bof\s*=\s*(\([^()]*\)|\"[^\"]*\"|'[^']*'|(?:[^,()\[\s]|\[[^\]]*\])+)", lifted, text)
@@ -85,6 +82,15 @@ def read_experiment(text: str) -> Any:
         if names:
             kwargs["of"] = names[0] if len(names) == 1 else tuple(names)
         return family(call.name, args, kwargs)
+
+
+def split_list(text: str) -> list[str]:
+    """Names with commas between them, apart from those inside an index.
+
+    >>> split_list("a, Z[1,2]")
+    ['a', 'Z[1,2]']
+    """
+    return [name.strip() for name in re.split(r",(?![^\[]*\])", text)]
 
 
 def family(name: str, args: list[Any], kwargs: dict[str, Any]) -> Any:

@@ -50,3 +50,8 @@ def ties(losses: Array, scale: Any = None) -> Array:
 def choose(losses: Array, scale: Any = None) -> Any:
     """The index of the first action among those that tie for the least loss."""
     return ties(losses, scale).argmax(axis=0)
+
+
+def padded_regret(losses: Array) -> Array:
+    """Regret, whose kinks show quadrature where the best action changes. The padding masks its rounding."""
+    return losses - losses.min(axis=0) + 1e-4 * np.abs(losses).max(axis=0)

@@ -12,7 +12,7 @@ from raiffa.beliefs.base import Belief
 from raiffa.beliefs.joint import Joint
 from raiffa.beliefs.table import ProbabilityTable
 from raiffa.errors import RaiffaError
-from raiffa.numeric.choice import Sense
+from raiffa.numeric.choice import Sense, padded_regret
 from raiffa.numeric.exact import Array, alike, floats, generator, is_exact
 from raiffa.problem.payoffs import Payoff
 from raiffa.problem.scenarios import QUADRATURE, Scenarios
@@ -112,11 +112,8 @@ class Functions(Stakes):
 
         def rows(theta: Array) -> Array:
             loss = np.nan_to_num(losses(theta), posinf=np.inf, neginf=-np.inf)
-            # Regret has the kinks at which the best action changes. The second term masks its rounding.
-            regret = loss - loss.min(axis=0) + 1e-4 * np.abs(loss).max(axis=0)
-            return np.vstack(
-                [loss, regret, *([problem.utility.relative(-loss, -usual)] if problem.utility else [])]
-            )
+            utility = [problem.utility.relative(-loss, -usual)] if problem.utility else []
+            return np.vstack([loss, padded_regret(loss), *utility])
 
         lines = self.lines(n)
         if lines is not None:  # then the only kinks are where the best action changes

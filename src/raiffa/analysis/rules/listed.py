@@ -32,11 +32,12 @@ class ListedRule(FiniteRule):
 
     @classmethod
     def best(cls, problem: Problem, experiment: Any, forecast: Preposterior) -> "ListedRule":
-        scale = (
-            None if is_exact(forecast.loss) else np.abs(forecast.loss[:, forecast.marginal.argmax()]).min()
-        )
         if problem.states is not None:
             scale = problem.scenarios().scale
+        elif is_exact(forecast.loss):
+            scale = None
+        else:
+            scale = np.abs(forecast.loss[:, forecast.marginal.argmax()]).min()
         return cls(problem, experiment, forecast.outcomes, choose(forecast.loss, scale), forecast)
 
     @classmethod

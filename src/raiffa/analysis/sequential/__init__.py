@@ -46,12 +46,12 @@ def sequential(problem: Problem, experiment: Any, horizon: int | None = None) ->
     limits += [int((step.max_n - problem.n) // step.n)] if step.max_n is not None else []
     margin = 10 * TIE * float(np.sort(np.abs(now))[:2].max())  # an absurd penalty must not set the scale
     if not limits:
-        return _open_ended(problem, step, margin)
+        return _open_ended(seam, step, margin)
     runs = min(limits)
     path = walk(seam, step, runs) if runs <= MAX_HORIZON else None
     if path is None or path.work(runs) > MAX_WORK:
         if horizon is None and step.cost and not problem.stakes.counts:
-            return _open_ended(problem, step, margin, runs)
+            return _open_ended(seam, step, margin, runs)
         raise RaiffaError(
             f"a horizon of {runs:,} runs is past the limit ({MAX_HORIZON:,} runs, {MAX_WORK:.0e} steps): "
             "shorten it, or sample in batches with a larger n"
@@ -73,14 +73,15 @@ def _seam(problem: Problem, step: Any, perfect: bool = False) -> Provider:
     )
 
 
-def _open_ended(problem: Problem, step: Any, margin: float, most: int = MAX_HORIZON) -> Plan:
+def _open_ended(seam: Provider, step: Any, margin: float, most: int = MAX_HORIZON) -> Plan:
+    problem = seam.problem
     if problem.stakes.counts:
         raise RaiffaError("a payoff depends on n, so the plan needs an end: give a horizon, or a max_n")
     if not step.cost:
         raise RaiffaError(
             "observations cost nothing, so the plan would never stop: give a cost, or a horizon"
         )
-    seam, oracle = _seam(problem, step), _seam(problem, step, perfect=True)
+    oracle = _seam(problem, step, perfect=True)
     enough = float(evpi(problem).value) * (MEETING if step.discrete else 1000 * MEETING) + margin
     runs, plan = 1, None
     while runs <= min(most, MAX_HORIZON):
